@@ -1,0 +1,4 @@
+exports_files([
+    "exports.lds",
+    "xport.pc",
+])

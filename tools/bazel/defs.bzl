@@ -1,0 +1,78 @@
+"""The rules that every BUILD file uses."""
+
+load("@system//:found.bzl", "FOUND")
+
+# Each plugin in transports/, and the @system libraries without which it is left out.
+_PLUGIN_NEEDS = {
+    # "ucx": ["ucx"],
+    # "verbs": ["ibverbs", "rdmacm"],
+}
+
+PLUGINS = {
+    name: "//transports/{0}:libxport-{0}.so".format(name)
+    for name, needs in _PLUGIN_NEEDS.items()
+    if all([library in FOUND for library in needs])
+}
+
+_COMMON = ["-D_GNU_SOURCE", "-Wall", "-Wextra", "-Werror"]
+
+_C = _COMMON + [
+    "-std=c11",
+    "-fvisibility=hidden",
+    "-Wconversion",
+    "-Wformat=2",
+    "-Wmissing-prototypes",
+    "-Wshadow",
+    "-Wstrict-prototypes",
+    "-Wvla",
+]
+
+# GoogleTest's macros take several times longer to compile when optimised.
+_CXX = _COMMON + ["-std=c++17", "-O0", "-U_FORTIFY_SOURCE"]
+
+def xp_library(name, copts = [], **kwargs):
+    """A C library. It is linked whole, so that a shared object keeps all that it exports."""
+    native.cc_library(name = name, copts = _C + copts, linkstatic = True, alwayslink = True, **kwargs)
+
+def xp_binary(name, copts = [], **kwargs):
+    """A C program."""
+    native.cc_binary(name = name, copts = _C + copts, **kwargs)
+
+def xp_shared(name, linkopts = [], **kwargs):
+    """A shared object that leaves no symbol for its loader to supply."""
+    xp_binary(name = name, linkshared = True, linkopts = ["-Wl,-z,defs"] + linkopts, **kwargs)
+
+def xp_plugin(name, visibility = ["//:__pkg__", "//tests:__subpackages__"], **kwargs):
+    """The backend libxport-NAME.so. Bazel skips it where a @system library in `deps` is missing."""
+    xp_shared(name = "libxport-{}.so".format(name), visibility = visibility, **kwargs)
+
+def xp_test(name, copts = [], deps = [], env = {}, linkopts = [], size = "small", **kwargs):
+    """A GoogleTest program; main() is supplied. One that depends on //:xport finds the plugins."""
+    plugin_dirs = ":".join(["transports/" + plugin for plugin in PLUGINS])
+    native.cc_test(
+        name = name,
+        copts = _CXX + copts,
+        deps = deps + ["@system//:gtest"],
+        env = dict({"XPORT_PLUGIN_DIR": plugin_dirs}, **env),
+        linkopts = linkopts + ["-lstdc++"],
+        linkstatic = True,
+        size = size,
+        **kwargs
+    )
+
+def xp_tree(name, files, links, **kwargs):
+    """Lays out `files` (path: label) and `links` (path: target) under NAME/.
+
+    The files are real copies, because the library looks for plugins beside its real path."""
+    out = "$(RULEDIR)/" + name
+    native.genrule(
+        name = name,
+        srcs = files.values(),
+        outs = ["{}/{}".format(name, path) for path in files.keys() + links.keys()],
+        cmd = " && ".join(
+            ["cp $(location {}) {}/{}".format(files[path], out, path) for path in files] +
+            ["ln -s {} {}/{}".format(links[path], out, path) for path in links],
+        ),
+        tags = ["no-cache"],  # a cache would turn the links into copies
+        **kwargs
+    )

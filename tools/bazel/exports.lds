@@ -1,0 +1,4 @@
+{
+    global: xp_*;
+    local: *;
+};
