@@ -1,0 +1,61 @@
+# shellcheck shell=bash
+# Sourced by the scripts in tools/: installs missing packages and runs Bazel. Writes only to stderr.
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd -P)
+# shellcheck disable=SC2034 # these two are for the scripts that source this one
+cache=${XDG_CACHE_HOME:-$HOME/.cache}/xport stage=$root/bazel-bin/stage
+
+# Debian 12's names.
+declare -A packages=(
+    [build]="gcc g++ pkgconf libibverbs-dev librdmacm-dev ibverbs-providers libucx-dev
+             libjansson-dev libhwloc-dev libxxhash-dev libpmix-dev libcsv-dev"
+    [lab]="qemu-system-x86 cpio kmod xz-utils zstd iproute2 ibverbs-providers"
+    [test]="libgtest-dev libgmock-dev clang-format clang-tidy shellcheck jq iproute2 git"
+)
+command -v bazel >/dev/null || packages[build]+=" bazel-bootstrap default-jdk-headless"
+
+say() {
+    echo "${0##*/}: $*" >&2
+}
+
+as_root() {
+    if ((EUID == 0)); then "$@"; else sudo "$@"; fi
+}
+
+# need_packages GROUP...: where it cannot install, it lists what is wanted and lets the caller try,
+# since a cluster often has the same software under other names.
+need_packages() {
+    local group name installed wanted=() missing=()
+    for group; do read -rd '' -a wanted <<<"${wanted[*]} ${packages[$group]}" || true; done
+    if ! command -v apt-get >/dev/null; then
+        say "there is no apt here. If the next step fails, install the equivalents of: ${wanted[*]}"
+        return
+    fi
+    installed=$(dpkg-query -Wf '${db:Status-Status}:${Package} ' "${wanted[@]}" 2>/dev/null || true)
+    for name in "${wanted[@]}"; do
+        [[ " $installed" == *" installed:$name "* ]] || missing+=("$name")
+    done
+    ((${#missing[@]})) || return 0
+    say "installing ${missing[*]}"
+    as_root apt-get -qq update >&2 || true # one broken source need not stop the install
+    as_root env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=120 install \
+        --no-install-recommends "${missing[@]}" </dev/null >&2 ||
+        say "could not install them. If the next step fails, ask for: apt-get install ${missing[*]}"
+}
+
+# run_bazel COMMAND ARGS...
+run_bazel() (
+    cd "$root" || exit
+    XPORT_SYSTEM_STAMP=$(pkg-config --list-all 2>/dev/null | sort | cksum) \
+        exec bazel "$1" --ui_event_filters=-info --show_progress_rate_limit=2 "${@:2}"
+)
+
+# Makes $stage. Bazel's words are shown only if it fails.
+build_stage() {
+    local log
+    [[ -d $stage ]] || say "building"
+    log=$(run_bazel build --noshow_progress --show_result=0 //:stage 2>&1) || {
+        echo "$log" >&2
+        return 1
+    }
+}
