@@ -14,7 +14,7 @@ typedef struct xp_list {
     ((type *)(void *)((char *)(pointer)-offsetof(type, member)))
 
 /* The body may remove `node`, and no other. */
-#define XP_LIST_EACH(node, head)                                                 \
+#define XP_LIST_EACH(node, head)                                                   \
     for (xp_list * (node) = (head)->next, *after = (node)->next; (node) != (head); \
          (node) = after, after = after->next)
 

@@ -103,7 +103,7 @@ struct xp_conn {
     xp_receiver rx;
     xp_list woken;
     xp_list node;
-    uint64_t quiet_since_ns;
+    uint32_t quiet_sweeps; /* deadline checks in a row that found us waiting in vain */
     xp_error cause;
     /* Shared. */
     xp_address local;
@@ -125,7 +125,7 @@ typedef struct xp_totals {
 struct xp_ctx {
     /* Shared. */
     const struct xp_upcalls *core;
-    uint32_t unit_max;      /* the largest body; starts as the larger of eager_max and pack */
+    uint32_t unit_max;      /* the largest body; a backend may raise it if `pack` is XP_AUTO */
     uint32_t unit_messages; /* how many messages the unit being given to send() holds */
     bool self_paced; /* the wire keeps order and stops a sender by itself, so needs no credits */
     xp_totals totals;
@@ -138,11 +138,11 @@ struct xp_ctx {
     uint32_t unsettled; /* connections being set up or torn down */
     bool armed;
     bool listening;
+    bool closing;
     int epoll_fd;
-    xp_watch timer;
-    uint64_t timer_ns;
+    xp_watch sweep_timer;
+    xp_watch nap_timer;
     uint64_t checked_ns;
-    uint64_t sweep_ns;
     xp_list woken;
     xp_list conns;
     xp_list mrs;

@@ -141,4 +141,12 @@ static inline int xp_watch_set(xp_ctx *ctx, xp_watch *watch, uint32_t events) {
     return watch->events == events ? 0 : ctx->core->watch(ctx, watch, events);
 }
 
+/* Copies as many of `count` counters as fit, and returns how many. */
+static inline size_t xp_counters_copy(xp_counter *out, size_t cap, const xp_counter *from,
+                                      size_t count) {
+    if (count > cap) count = cap;
+    if (count) memcpy(out, from, count * sizeof *out);
+    return count;
+}
+
 #endif

@@ -34,6 +34,11 @@ static inline xp_header xp_header_make(uint32_t kind, uint32_t len, uint16_t seq
     return (uint64_t)kind | (uint64_t)len << 8 | (uint64_t)seq << 32 | (uint64_t)ack << 48;
 }
 
+/* Adds the length to a header that has none. */
+static inline xp_header xp_header_with_len(xp_header header, uint32_t len) {
+    return header | (uint64_t)len << 8;
+}
+
 static inline uint32_t xp_header_kind(xp_header header) {
     return (uint32_t)header & 0xffU;
 }
@@ -70,6 +75,16 @@ static inline void xp_store32(void *to, uint32_t value) {
 static inline void xp_store64(void *to, uint64_t value) {
     value = htole64(value);
     memcpy(to, &value, sizeof value);
+}
+
+/* memcpy, without the call for 8 to 16 bytes, where the call would cost more than the copy. */
+static inline void xp_copy_small(uint8_t *to, const uint8_t *from, size_t len) {
+    if (len - 8 > 8) {
+        memcpy(to, from, len);
+        return;
+    }
+    memcpy(to, from, 8);
+    memcpy(to + len - 8, from + len - 8, 8);
 }
 
 #endif

@@ -1,0 +1,73 @@
+load("//tools/bazel:defs.bzl", "xp_library")
+
+exports_files(["xport.h"])
+
+xp_library(
+    name = "api",
+    hdrs = ["xport.h"],
+    visibility = ["//visibility:public"],
+)
+
+# Stateless helpers, which plugins and tools link for themselves.
+xp_library(
+    name = "support",
+    srcs = [
+        "address.c",
+        "error.c",
+        "units.c",
+    ],
+    hdrs = [
+        "address.h",
+        "clock.h",
+        "error.h",
+        "list.h",
+        "units.h",
+    ],
+    visibility = [
+        "//bench:__subpackages__",
+        "//tests:__subpackages__",
+        "//tools:__subpackages__",
+        "//transports:__subpackages__",
+    ],
+    deps = [":api"],
+)
+
+# All that a backend sees of core.
+xp_library(
+    name = "backend",
+    hdrs = [
+        "options.h",
+        "state.h",
+        "transport.h",
+        "unit.h",
+    ],
+    visibility = [
+        "//tests:__subpackages__",
+        "//transports:__subpackages__",
+    ],
+    deps = [":support"],
+)
+
+xp_library(
+    name = "core",
+    srcs = [
+        "backlog.c",
+        "connection.c",
+        "context.c",
+        "counters.c",
+        "deadline.c",
+        "handshake.c",
+        "internal.h",
+        "operation.c",
+        "option_value.c",
+        "option_value.h",
+        "plugin.c",
+        "poll.c",
+        "receive.c",
+        "send.c",
+        "spec.c",
+    ],
+    linkopts = ["-ldl"],
+    visibility = ["//:__pkg__"],
+    deps = [":backend"],
+)

@@ -1,0 +1,193 @@
+/* Sockets: listening, connecting, watching and closing. */
+#include <netinet/tcp.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "transports/tcp/tcp.h"
+
+#define SOCKET_FLAGS (SOCK_NONBLOCK | SOCK_CLOEXEC)
+#define ACCEPTS_PER_EVENT 64
+
+static void set_option(int fd, int level, int name, int value) {
+    setsockopt(fd, level, name, &value, sizeof value);
+}
+
+/* An accepted socket inherits these from its listener. */
+static int open_socket(const xp_ctx *ctx, const xp_address *address) {
+    const tcp_settings *const settings = (const tcp_settings *)ctx->spec.own;
+    const int fd = socket(address->any.sa_family, SOCK_STREAM | SOCKET_FLAGS, 0);
+    if (fd < 0) return fd;
+    set_option(fd, IPPROTO_TCP, TCP_NODELAY, 1);
+    set_option(fd, SOL_SOCKET, SO_KEEPALIVE, 1);
+    if (settings->socket_buffer != XP_AUTO) {
+        set_option(fd, SOL_SOCKET, SO_SNDBUF, (int)settings->socket_buffer);
+        set_option(fd, SOL_SOCKET, SO_RCVBUF, (int)settings->socket_buffer);
+    }
+    return fd;
+}
+
+static int socket_error(const tcp_conn *conn) {
+    int code = 0;
+    socklen_t size = sizeof code;
+    return getsockopt(conn->watch.fd, SOL_SOCKET, SO_ERROR, &code, &size) ? errno : code;
+}
+
+int tcp_lost(tcp_conn *conn, int code) {
+    if (code == 0 || code == EPIPE || code == ECONNRESET) {
+        return XP_CONN_FAIL(&conn->base, -ECONNRESET, "the peer exited or aborted the connection");
+    }
+    errno = code;
+    return XP_CONN_FAIL_ERRNO(&conn->base, "the connection broke");
+}
+
+void tcp_rewatch(tcp_conn *conn) {
+    uint32_t events = conn->full ? EPOLLOUT : 0;
+    if (!xp_list_empty(&conn->parked)) {
+        events |= EPOLLRDHUP;
+    } else if (conn != tcp_ctx_of(conn)->hot) {
+        events |= EPOLLIN;
+    }
+    if (xp_watch_set(conn->base.ctx, &conn->watch, events)) {
+        xp_conn_fail(&conn->base, &conn->base.ctx->error);
+    }
+}
+
+static void on_socket(xp_watch *watch, uint32_t events) {
+    tcp_conn *const conn = XP_CONTAINER(watch, tcp_conn, watch);
+    const uint32_t ended = events & (EPOLLRDHUP | EPOLLHUP | EPOLLERR);
+    if (!xp_list_empty(&conn->parked)) {
+        if (ended && !tcp_wants_bytes(conn)) tcp_lost(conn, socket_error(conn));
+    } else if ((events & EPOLLIN || ended) && tcp_read(conn)) {
+        tcp_note_traffic(conn);
+    }
+    if (events & EPOLLOUT && xp_conn_alive(&conn->base)) {
+        conn->base.rx.heard = true; /* room in the socket means that the peer took bytes */
+        tcp_flush(conn);
+    }
+}
+
+static void establish(tcp_conn *conn) {
+    socklen_t size = sizeof conn->base.local;
+    /* Untouched pages cost nothing, and small messages stay at the start of each buffer. */
+    conn->in.data = malloc(tcp_ctx_of(conn)->buffer_size);
+    conn->out.data = malloc(tcp_ctx_of(conn)->buffer_size);
+    if (!conn->in.data || !conn->out.data ||
+        getsockname(conn->watch.fd, &conn->base.local.any, &size)) {
+        XP_CONN_FAIL_ERRNO(&conn->base, "cannot set up the connection");
+        return;
+    }
+    conn->watch.ready = on_socket;
+    tcp_rewatch(conn);
+    xp_conn_ready(&conn->base);
+}
+
+static void on_connected(xp_watch *watch, uint32_t events) {
+    (void)events;
+    tcp_conn *const conn = XP_CONTAINER(watch, tcp_conn, watch);
+    errno = socket_error(conn);
+    if (errno) {
+        XP_CONN_FAIL_ERRNO(&conn->base, "cannot connect");
+    } else {
+        establish(conn);
+    }
+}
+
+static tcp_conn *adopt(xp_conn *base, int fd) {
+    tcp_conn *const conn = (tcp_conn *)base;
+    conn->watch = (xp_watch){fd, 0, on_connected};
+    xp_list_init(&conn->parked);
+    xp_list_init(&conn->deferred);
+    tcp_ctx_of(conn)->sockets++;
+    return conn;
+}
+
+int tcp_connect(xp_conn *base) {
+    tcp_conn *const conn = adopt(base, open_socket(base->ctx, &base->peer));
+    if (conn->watch.fd < 0) return xp_error_errno(&base->ctx->error, "cannot open a socket");
+    if (connect(conn->watch.fd, &base->peer.any, xp_address_size(&base->peer)) &&
+        errno != EINPROGRESS) {
+        return XP_CONN_FAIL_ERRNO(base, "cannot connect");
+    }
+    return xp_watch_set(base->ctx, &conn->watch, EPOLLOUT);
+}
+
+static void on_listener(xp_watch *watch, uint32_t events) {
+    (void)events;
+    tcp_ctx *const ctx = XP_CONTAINER(watch, tcp_ctx, listener);
+    for (int i = 0; i < ACCEPTS_PER_EVENT; i++) {
+        xp_address peer = {0};
+        socklen_t size = sizeof peer;
+        const int fd = accept4(watch->fd, &peer.any, &size, SOCKET_FLAGS);
+        if (fd < 0) {
+            if (errno == EAGAIN || errno == ECONNABORTED) return;
+            /* The peer stays queued and the listener readable, so rest rather than spin. */
+            xp_error_errno(&ctx->base.error, "cannot accept a connection");
+            xp_watch_set(&ctx->base, watch, 0);
+            ctx->accept_again_ns = xp_clock_ns(CLOCK_MONOTONIC) + TCP_LISTENER_REST;
+            return;
+        }
+        xp_conn *const conn = xp_conn_incoming(&ctx->base, &peer);
+        if (conn) {
+            establish(adopt(conn, fd));
+        } else {
+            close(fd);
+        }
+    }
+}
+
+int tcp_listen(xp_ctx *base, xp_address *address) {
+    tcp_ctx *const ctx = (tcp_ctx *)base;
+    char text[XP_ADDRESS_MAX];
+    xp_address_format(address, text);
+    socklen_t size = xp_address_size(address);
+    const int fd = open_socket(base, address);
+    if (fd < 0) return xp_error_errno(&base->error, "cannot open a socket");
+    set_option(fd, SOL_SOCKET, SO_REUSEADDR, 1);
+    ctx->listener = (xp_watch){fd, 0, on_listener};
+    const int rc = bind(fd, &address->any, size) || listen(fd, SOMAXCONN) ||
+                           getsockname(fd, &address->any, &size)
+                       ? xp_error_errno(&base->error, "cannot listen on %s", text)
+                       : xp_watch_set(base, &ctx->listener, EPOLLIN);
+    if (rc) {
+        close(fd);
+        ctx->listener.fd = -1;
+    }
+    return rc;
+}
+
+void tcp_disconnect(xp_conn *base) {
+    tcp_conn *const conn = (tcp_conn *)base;
+    tcp_ctx *const ctx = tcp_ctx_of(conn);
+    if (ctx->hot == conn) ctx->hot = NULL;
+    if (ctx->last_read == conn) ctx->last_read = NULL;
+    ctx->sockets--;
+    ctx->full_sockets -= conn->full;
+    xp_list_remove(&conn->parked);
+    xp_list_remove(&conn->deferred);
+    xp_watch_set(base->ctx, &conn->watch, 0);
+    if (conn->watch.fd >= 0) {
+        /* An abort resets: a FIN would wait unseen behind bytes that the peer is not reading. */
+        const struct linger reset = {.l_onoff = conn->full};
+        setsockopt(conn->watch.fd, SOL_SOCKET, SO_LINGER, &reset, sizeof reset);
+        close(conn->watch.fd);
+    }
+    free(conn->in.data);
+    free(conn->out.data);
+    xp_conn_released(base);
+}
+
+int tcp_describe(xp_conn *base, xp_conn_info *out) {
+    const tcp_conn *const conn = (tcp_conn *)base;
+    struct tcp_info info = {0};
+    char congestion[16] = "";
+    socklen_t size = sizeof info;
+    getsockopt(conn->watch.fd, IPPROTO_TCP, TCP_INFO, &info, &size);
+    size = sizeof congestion - 1;
+    getsockopt(conn->watch.fd, IPPROTO_TCP, TCP_CONGESTION, congestion, &size);
+    out->wire = XP_WIRE_TCP;
+    out->mtu = info.tcpi_pmtu;
+    xp_address_route(&base->local, &base->peer, out->device);
+    snprintf(out->detail, sizeof out->detail, "%s", congestion);
+    return 0;
+}
