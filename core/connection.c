@@ -8,8 +8,8 @@ static xp_conn *create(xp_ctx *ctx, const xp_address *peer) {
     if (!conn) return NULL;
     conn->ctx = ctx;
     conn->peer = *peer;
-    conn->window = (uint32_t)ctx->spec.common.credits;
-    conn->offers_max = (uint32_t)ctx->spec.common.offers;
+    conn->window = ctx->window;
+    conn->offers_max = ctx->offers_max;
     conn->eager_max = (uint32_t)ctx->spec.common.eager_max;
     conn->unit_max = ctx->unit_max;
     xp_list_init(&conn->woken);

@@ -6,6 +6,8 @@
 #include "core/internal.h"
 
 #define PACK_DEFAULT 8192U
+#define CREDITS_DEFAULT 256U
+#define OFFERS_DEFAULT 64U
 #define CLOSE_WAIT (10 * XP_SECOND) /* backends release sooner; this only bounds a broken one */
 
 static const xp_upcalls upcalls = {.incoming = xp_conn_arrive,
@@ -22,12 +24,13 @@ static void destroy(xp_ctx *ctx) {
 }
 
 static int start(xp_ctx *ctx) {
-    xp_common_settings *const common = &ctx->spec.common;
+    const xp_common_settings *const common = &ctx->spec.common;
     const uint64_t pack = common->pack == XP_AUTO ? PACK_DEFAULT : common->pack;
     ctx->unit_max = (uint32_t)(pack > common->eager_max ? pack : common->eager_max);
+    ctx->window = common->credits == XP_AUTO ? CREDITS_DEFAULT : (uint32_t)common->credits;
+    ctx->offers_max = common->offers == XP_AUTO ? OFFERS_DEFAULT : (uint32_t)common->offers;
     const int rc = ctx->transport->open(ctx);
     if (rc) ctx->transport->close(ctx);
-    common->pack = ctx->unit_max;
     return rc;
 }
 
@@ -91,7 +94,11 @@ const char *xp_version(void) {
 }
 
 void xp_settings(xp_ctx *ctx, xp_setting_visitor *visit, void *arg) {
-    xp_spec_visit(&ctx->spec, visit, arg);
+    xp_spec settled = ctx->spec;
+    settled.common.pack = ctx->unit_max;
+    settled.common.credits = ctx->window;
+    settled.common.offers = ctx->offers_max;
+    xp_spec_visit(&settled, visit, arg);
     if (ctx->transport->settings) ctx->transport->settings(ctx, visit, arg);
 }
 

@@ -125,7 +125,10 @@ typedef struct xp_totals {
 struct xp_ctx {
     /* Shared. */
     const struct xp_upcalls *core;
-    uint32_t unit_max;      /* the largest body; a backend may raise it if `pack` is XP_AUTO */
+    /* What new connections start with. A backend may change one whose option is XP_AUTO. */
+    uint32_t unit_max;
+    uint32_t window;
+    uint32_t offers_max;
     uint32_t unit_messages; /* how many messages the unit being given to send() holds */
     bool self_paced; /* the wire keeps order and stops a sender by itself, so needs no credits */
     xp_totals totals;

@@ -1,4 +1,4 @@
-load("//tools/bazel:defs.bzl", "xp_library")
+load("//tools/bazel:defs.bzl", "xp_library", "xp_plugin")
 
 xp_library(
     name = "options",
@@ -6,4 +6,48 @@ xp_library(
     hdrs = ["options.h"],
     visibility = ["//transports:__pkg__"],
     deps = ["//core:backend"],
+)
+
+# The parts that need no device.
+xp_library(
+    name = "encodings",
+    srcs = [
+        "barrier.h",
+        "record.c",
+    ],
+    hdrs = [
+        "record.h",
+        "timers.h",
+    ],
+    visibility = ["//tests:__subpackages__"],
+    deps = [
+        "//core:backend",
+        "@system//:xxhash",
+    ],
+)
+
+xp_plugin(
+    name = "verbs",
+    srcs = [
+        "completion.c",
+        "connect.c",
+        "device.c",
+        "grant.c",
+        "lane.c",
+        "memory.c",
+        "options.h",
+        "post.c",
+        "rendezvous.c",
+        "ring.c",
+        "srq.c",
+        "teardown.c",
+        "verbs.c",
+        "verbs.h",
+    ],
+    deps = [
+        ":encodings",
+        "//core:backend",
+        "@system//:ibverbs",
+        "@system//:rdmacm",
+    ],
 )
