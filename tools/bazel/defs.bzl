@@ -5,7 +5,7 @@ load("@system//:found.bzl", "FOUND")
 # Each plugin in transports/, and the @system libraries without which it is left out.
 _PLUGIN_NEEDS = {
     # "ucx": ["ucx"],
-    # "verbs": ["ibverbs", "rdmacm"],
+    "verbs": ["ibverbs", "rdmacm"],
 }
 
 PLUGINS = {
