@@ -14,6 +14,9 @@ PLUGINS = {
     if all([library in FOUND for library in needs])
 }
 
+# Where a test finds them among its runfiles.
+PLUGIN_ENV = {"XPORT_PLUGIN_DIR": ":".join(["transports/" + name for name in PLUGINS])}
+
 _COMMON = ["-D_GNU_SOURCE", "-Wall", "-Wextra", "-Werror"]
 
 _C = _COMMON + [
@@ -48,12 +51,11 @@ def xp_plugin(name, visibility = ["//:__pkg__", "//tests:__subpackages__"], **kw
 
 def xp_test(name, copts = [], deps = [], env = {}, linkopts = [], size = "small", **kwargs):
     """A GoogleTest program; main() is supplied. One that depends on //:xport finds the plugins."""
-    plugin_dirs = ":".join(["transports/" + plugin for plugin in PLUGINS])
     native.cc_test(
         name = name,
         copts = _CXX + copts,
         deps = deps + ["@system//:gtest"],
-        env = dict({"XPORT_PLUGIN_DIR": plugin_dirs}, **env),
+        env = dict(PLUGIN_ENV, **env),
         linkopts = linkopts + ["-lstdc++"],
         linkstatic = True,
         size = size,

@@ -1,0 +1,122 @@
+// Ending connections. The wrappers check that each operation ends exactly once, before CLOSED.
+#include "tests/conformance/fixture.h"
+
+namespace {
+
+// More than any wire will buffer.
+constexpr size_t kStuck = 16 * MiB;
+
+class Disconnect : public Conformance {
+protected:
+    void ExpectDrained() {
+        Until([&] { return a->closed && b->closed; });
+        EXPECT_EQ(a->status, 0) << a->cause;
+        EXPECT_EQ(b->status, 0) << b->cause;
+        ExpectSame(a, b);
+        ExpectSame(b, a);
+    }
+
+    // What did arrive is a true prefix, and both contexts still work.
+    void ExpectAborted(const rig_end *victim) {
+        Until([&] { return a->closed && b->closed; });
+        EXPECT_LT(victim->status, 0);
+        ExpectSame(a, b);
+        ExpectSame(b, a);
+        const Pair next = Connect(client, server);
+        SendMix(next.a, 11);
+        Deliver(next.a, next.b);
+    }
+
+    void LeaveAnOfferStanding() {
+        b->hold_offers = true;
+        end_send(a, kStuck, 0);
+        Until([&] { return b->offered; });
+    }
+};
+
+INSTANTIATE_CONFORMANCE(Disconnect);
+
+TEST_P(Disconnect, DrainDeliversBothWays) {
+    SendMix(a, 11, XP_MORE);
+    SendMix(b, 11);
+    xp_disconnect(a->conn, 0);
+    ExpectDrained();
+    EXPECT_GT(a->inbox.count, 0U);
+    EXPECT_GT(b->inbox.count, 0U);
+}
+
+TEST_P(Disconnect, BothDrainAtOnce) {
+    for (rig_end *end : {a, b}) {
+        SendMix(end, 11);
+        xp_disconnect(end->conn, 0);
+    }
+    ExpectDrained();
+}
+
+TEST_P(Disconnect, DrainFromTheServersHandler) {
+    OnEvent(b, [&](const xp_event &event) {
+        if (event.type == XP_EVENT_OFFER && b->events[XP_EVENT_OFFER] == 1) {
+            xp_disconnect(b->conn, 0);
+        }
+    });
+    SendMix(a, 44);
+    ExpectDrained();
+}
+
+TEST_P(Disconnect, DrainWaitsForAPausedReceiver) {
+    end_pause(b, true);
+    SendMix(a, 11);
+    xp_disconnect(a->conn, 0);
+    Settle();
+    ASSERT_FALSE(a->closed || b->closed);
+    end_pause(b, false);
+    ExpectDrained();
+}
+
+TEST_P(Disconnect, AbortEndsAnUnansweredSend) {
+    LeaveAnOfferStanding();
+    xp_disconnect(a->conn, XP_ABORT);
+    ExpectAborted(b);
+    EXPECT_EQ(a->failed, 1U);
+}
+
+TEST_P(Disconnect, ReceiverAbortsInsteadOfAnswering) {
+    LeaveAnOfferStanding();
+    xp_disconnect(b->conn, XP_ABORT);
+    ExpectAborted(a);
+    EXPECT_EQ(a->failed, 1U);
+}
+
+TEST_P(Disconnect, AbortInMidTransfer) {
+    a->registered = b->registered = true;
+    OnEvent(b, [&](const xp_event &event) {
+        if (event.type == XP_EVENT_OFFER) xp_disconnect(b->conn, XP_ABORT);
+    });
+    end_send(a, 2 * MiB, 0);
+    SendMix(a, 11);
+    SendMix(b, 11);
+    ExpectAborted(a);
+}
+
+TEST_P(Disconnect, AbortOvertakesAStuckDrain) {
+    end_pause(b, true);
+    SendMix(a, 4);
+    xp_disconnect(a->conn, 0);
+    Settle();
+    xp_disconnect(a->conn, XP_ABORT);
+    Until([&] { return a->closed; });
+    if (!b->closed) end_pause(b, false);
+    Until([&] { return b->closed; });
+    EXPECT_LT(a->status, 0);
+    ExpectSame(a, b);
+}
+
+TEST_P(Disconnect, PeerClosesItsContext) {
+    LeaveAnOfferStanding();
+    rig_close(server);
+    Until([&] { return a->closed; });
+    EXPECT_LT(a->status, 0);
+    EXPECT_EQ(a->failed, 1U);
+}
+
+}  // namespace
