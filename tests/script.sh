@@ -1,0 +1,54 @@
+# shellcheck shell=bash
+# Sourced by the tests that Bazel cannot run, because they run Bazel or the lab themselves.
+set -euo pipefail
+# shellcheck source=tools/scripts/setup.sh
+source "$(dirname "${BASH_SOURCE[0]}")/../tools/scripts/setup.sh"
+
+cd "$root"
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+
+fail() {
+    say "FAILED: $*"
+    exit 1
+}
+
+# expect WHAT ACTUAL WANTED
+expect() {
+    [[ $2 == "$3" ]] || fail "$1 is '$2', not '$3'"
+}
+
+build() {
+    run_bazel build --noshow_progress --show_result=0 "$@"
+}
+
+# from_conda_forge NAME VERSION: sets $prefix, or skips the test.
+from_conda_forge() {
+    prefix=$cache/$1-$2
+    [[ ! -e $prefix/.whole ]] || return 0
+    if ! command -v micromamba >/dev/null; then
+        say "skipped: micromamba is needed to fetch $1 $2 from conda-forge"
+        exit 77
+    fi
+    mkdir -p "$cache"
+    (
+        flock -w 900 9
+        [[ ! -e $prefix/.whole ]] || exit 0
+        rm -rf "$prefix"
+        timeout 600 micromamba create -qy -p "$prefix" --override-channels -c conda-forge "$1=$2"
+        touch "$prefix/.whole"
+    ) 9>"$prefix.lock"
+}
+
+# conformance_in_lab KERNEL FILTER SPEC...
+conformance_in_lab() {
+    echo "kernel $1: ${*:3} ($2)"
+    tools/lab --no-build --kernel "$1" env XPORT_PLUGIN_DIR="$stage/lib/xport" \
+        XPORT_TEST_SPECS="${*:3}" bazel-bin/tests/conformance/conformance \
+        --gtest_brief=1 --gtest_filter="$2" | tee "$scratch/log"
+    grep -q 'PASSED  ] [1-9]' "$scratch/log" || fail "no test ran"
+}
+
+# Each behaviour once, in the mode that also proves wake-ups; and the data path while spinning.
+# shellcheck disable=SC2034
+quick='*_arm:*/Messages.Random*:*/Waiting.Each*-*/Heavy.*'
