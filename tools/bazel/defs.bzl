@@ -4,7 +4,7 @@ load("@system//:found.bzl", "FOUND")
 
 # Each plugin in transports/, and the @system libraries without which it is left out.
 _PLUGIN_NEEDS = {
-    # "ucx": ["ucx"],
+    "ucx": ["ucx"],
     "verbs": ["ibverbs", "rdmacm"],
 }
 

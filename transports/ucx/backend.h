@@ -1,0 +1,199 @@
+/* The ucx backend's objects.
+ *
+ * A connection is a UCP endpoint plus a plain TCP socket, the control socket. That socket is what
+ * the listener accepts, so stray bytes never reach UCX, which aborts on them. It carries the
+ * set-up, and its closing reports a dead peer at once on every wire. */
+#ifndef XPORT_TRANSPORTS_UCX_BACKEND_H
+#define XPORT_TRANSPORTS_UCX_BACKEND_H
+
+#include <errno.h>
+
+#include "core/transport.h"
+#include "transports/ucx/host.h"
+#include "transports/ucx/place.h"
+
+#define UCX_WORKERS_MAX 16
+#define UCX_SLOT_BITS 20 /* the low bits of a key; the rest are random */
+#define UCX_SLOT_MASK ((UINT64_C(1) << UCX_SLOT_BITS) - 1)
+#define UCX_RECORD_ADDRESS_MAX 472
+
+typedef enum ucx_message_id {
+    UCX_AM_UNIT,  /* data: the unit's body */
+    UCX_AM_OFFER, /* data: a large message, by whichever protocol UCX chooses */
+} ucx_message_id;
+
+/* The header of every active message, little-endian. */
+typedef struct ucx_envelope {
+    uint64_t header;
+    uint64_t key; /* the receiver's name for the connection, which only its peer was told */
+} ucx_envelope;
+
+/* What goes over the control socket, little-endian. */
+typedef struct ucx_record {
+    char magic[8];
+    uint32_t kind;
+    ucx_wires wires;
+    uint64_t key;
+    uint64_t number;    /* a port, or the number of an endpoint pair */
+    uint64_t worker_id; /* not 0: `address` is that of a shared-memory worker */
+    uint8_t address[UCX_RECORD_ADDRESS_MAX];
+} ucx_record;
+
+typedef enum ucx_record_kind {
+    UCX_RECORD_CALL = 1, /* from the connecting side */
+    UCX_RECORD_ANSWER,
+    UCX_RECORD_PAIR,
+    UCX_RECORD_READY, /* from the passive side: core may now speak */
+    UCX_RECORD_DONE,  /* the sender needs nothing more from the endpoint */
+} ucx_record_kind;
+
+typedef struct ucx_ctx ucx_ctx;
+
+/* A UCP context and its worker. UCX fixes their devices at creation, so there is one for each
+ * place that connections use: nearly always one in all. */
+typedef struct ucx_worker {
+    ucp_worker_h handle;
+    ucp_context_h context;
+    ucp_config_t *config;
+    ucx_ctx *ucx;
+    size_t index;
+    uint64_t id;
+    xp_watch wakeup;
+    ucx_place place;
+    xp_list partners; /* pairing.c's */
+} ucx_worker;
+
+typedef enum ucx_phase {
+    UCX_PHASE_DIALING,   /* the control socket is connecting */
+    UCX_PHASE_CALLING,   /* waiting for CALL or ANSWER */
+    UCX_PHASE_PAIRING,   /* waiting for PAIR */
+    UCX_PHASE_LISTENING, /* waiting for the peer's UCX to connect */
+    UCX_PHASE_WIRING,    /* `request` ends when the lanes are final */
+    UCX_PHASE_OPEN,
+    UCX_PHASE_LINGERING, /* waiting for DONE */
+    UCX_PHASE_CLOSING,   /* waiting for `request` and the parcels */
+} ucx_phase;
+
+typedef struct ucx_conn {
+    xp_conn base;
+    ucp_ep_h ep;
+    uint64_t key;
+    uint64_t peer_key;
+    ucx_worker *worker;
+    ucx_phase phase;
+    bool peer_ready;
+    bool peer_done;
+    uint32_t parcel_count;
+    xp_list parcels;
+    xp_list offers;
+    uint64_t last_ticket;
+    xp_list changing; /* in ucx_ctx.changing */
+    void *request;
+    uint64_t deadline_ns;
+    ucp_listener_h listener;
+    xp_watch control;
+    size_t record_len;
+    ucx_record record;   /* being read */
+    ucx_record greeting; /* the peer's CALL or ANSWER */
+} ucx_conn;
+
+typedef struct ucx_mr {
+    xp_mr base;
+    ucp_mem_h handles[UCX_WORKERS_MAX];
+} ucx_mr;
+
+struct ucx_ctx {
+    xp_ctx base;
+    ucx_conn **slots; /* connections, by the low bits of their keys */
+    size_t slot_count;
+    size_t worker_count;
+    bool stirred;      /* UCX may have work that no descriptor will announce */
+    uint32_t spins;    /* calls of progress() since arm() */
+    uint32_t refusals; /* times running that UCX would not arm, yet had nothing to do */
+    xp_list changing;  /* connections that are WIRING, LINGERING or CLOSING */
+    xp_list orphans;   /* parcels that UCX still held when their connection went */
+    ucx_worker workers[UCX_WORKERS_MAX];
+    xp_watch listener;
+    uint64_t listen_again_ns; /* not 0: the listener rests until then */
+    ucx_config config;
+    ucx_resources allowed;
+};
+
+static inline ucx_ctx *ucx_ctx_of(xp_ctx *ctx) {
+    return XP_CONTAINER(ctx, ucx_ctx, base);
+}
+
+static inline ucx_conn *ucx_conn_of(xp_conn *conn) {
+    return XP_CONTAINER(conn, ucx_conn, base);
+}
+
+static inline bool ucx_in_shared_memory(const ucx_conn *conn) {
+    return conn->worker->place.family == AF_UNSPEC;
+}
+
+/* Shared memory lets a receiver read a buffer that its sender has taken back. A sender closes the
+ * control socket before that, so what was read while it is open is good. */
+bool ucx_control_is_open(const ucx_conn *conn);
+
+static inline int ucx_conn_lost(ucx_conn *conn) {
+    return XP_CONN_FAIL(&conn->base, -ECONNRESET, "the peer exited or aborted the connection");
+}
+
+/* Fails the connection for a UCX status, and returns the errno. */
+static inline int ucx_conn_fail(ucx_conn *conn, ucs_status_t status, const char *doing) {
+    xp_error why;
+    ucx_error(&why, status, doing);
+    /* Each transport has its own status for a peer that has gone. */
+    if (!ucx_control_is_open(conn)) return ucx_conn_lost(conn);
+    return xp_conn_fail(&conn->base, &why);
+}
+
+/* worker.c */
+ucx_worker *ucx_worker_at(ucx_ctx *ucx, const ucx_place *place, xp_error *why);
+void ucx_worker_destroy(ucx_worker *worker);
+ucs_status_t ucx_endpoint_create(ucx_worker *worker, ucp_ep_params_t params, ucp_ep_h *out);
+/* Returns a request, or NULL if it is closed already. */
+void *ucx_endpoint_close(ucp_ep_h ep);
+int ucx_pin(xp_mr *mr);
+void ucx_unpin(xp_mr *mr);
+/* Adds the registration of `op`, if it has one, to `params`. */
+ucs_status_t ucx_use_registration(ucx_worker *worker, const xp_op *op, ucp_request_param_t *params);
+
+/* control.c. What takes a connection and returns an errno has failed that connection. */
+int ucx_listen(xp_ctx *ctx, xp_address *address);
+int ucx_connect(xp_conn *base);
+int ucx_control_send(ucx_conn *conn, ucx_record_kind kind, ucx_record *record);
+void ucx_listener_resume(ucx_ctx *ucx);
+void ucx_control_close(xp_ctx *ctx, xp_watch *watch);
+
+/* setup.c */
+int ucx_setup_call(ucx_conn *conn);
+int ucx_setup_hear(ucx_conn *conn, const ucx_record *record);
+void ucx_setup_advance(ucx_conn *conn);
+/* After this no message and no peer reaches the connection. */
+void ucx_setup_withdraw(ucx_conn *conn);
+
+/* pairing.c. With UCX_PAIR_NEXT in *number, takes a new pair and writes its number back. */
+#define UCX_PAIR_NEXT UINT64_MAX
+int ucx_pair_take(ucx_conn *conn, uint64_t *number);
+void ucx_pairs_drop_unclaimed(ucx_worker *worker);
+void ucx_pairs_free(ucx_worker *worker);
+
+/* teardown.c */
+void ucx_disconnect(xp_conn *base);
+void ucx_teardown_advance(ucx_conn *conn);
+
+/* lanes.c */
+int ucx_lanes_check(ucx_conn *conn);
+int ucx_describe(xp_conn *base, xp_conn_info *out);
+
+/* send.c */
+int ucx_send(xp_conn *base, xp_header header, const void *body, xp_op *op);
+int ucx_offer(xp_conn *base, xp_header header, xp_op *op, bool more);
+
+/* receive.c */
+ucs_status_t ucx_receive_start(ucx_worker *worker);
+int ucx_fetch(xp_conn *base, xp_op *op, const uint8_t *ticket, size_t ticket_len);
+void ucx_offers_drop(ucx_conn *conn);
+
+#endif

@@ -1,0 +1,19 @@
+/* Keeps UCX from acting on the process that loaded it: no signal handlers, and no output. */
+#ifndef XPORT_TRANSPORTS_UCX_HOST_H
+#define XPORT_TRANSPORTS_UCX_HOST_H
+
+#include <ucs/type/status.h>
+
+#include "core/error.h"
+
+/* Call before anything else in UCX. */
+void ucx_host_restore(void);
+
+/* Returns the first error that UCX logged on this thread since the last call, or "". The text is
+ * valid until UCX is next called. */
+const char *ucx_log_take(void);
+
+/* Fills `why` with "`doing`: `status`" and what UCX logged, and returns the nearest errno. */
+int ucx_error(xp_error *why, ucs_status_t status, const char *doing);
+
+#endif

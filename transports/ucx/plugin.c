@@ -1,0 +1,130 @@
+/* The vtable, and driving the workers. */
+#include <errno.h>
+#include <stdlib.h>
+#include <sys/epoll.h>
+
+#include "core/clock.h"
+#include "transports/ucx/parcel.h"
+
+/* A descriptor in the epoll set slows every packet, so a caller that spins is spared it. */
+#define SPINS_BEFORE_UNWATCH 1024
+#define DEADLINE_POLL_NS (20 * XP_MILLISECOND)
+#define REFUSALS_BEFORE_NAP 64
+#define NAP_STEP_NS (20 * XP_MICROSECOND)
+#define NAP_MAX_NS (2 * XP_MILLISECOND)
+
+static int ucx_open(xp_ctx *ctx) {
+    ucx_ctx *ucx = ucx_ctx_of(ctx);
+    ucx_host_restore();
+    xp_list_init(&ucx->changing);
+    xp_list_init(&ucx->orphans);
+    ucx->listener.fd = -1;
+    const int result = ucx_config_parse(&ucx->config, &ctx->spec, &ctx->error);
+    return result != 0 ? result : ucx_resources_probe(&ucx->allowed, &ucx->config, &ctx->error);
+}
+
+static void ucx_close(xp_ctx *ctx) {
+    ucx_ctx *ucx = ucx_ctx_of(ctx);
+    ucx_control_close(ctx, &ucx->listener);
+    for (size_t i = 0; i < ucx->worker_count; i++) ucx_worker_destroy(&ucx->workers[i]);
+    XP_LIST_EACH(node, &ucx->orphans) free(XP_CONTAINER(node, ucx_parcel, node));
+    free(ucx->slots);
+}
+
+__attribute__((noinline)) static void advance_changing(ucx_ctx *ucx) {
+    XP_LIST_EACH(node, &ucx->changing) {
+        ucx_conn *conn = XP_CONTAINER(node, ucx_conn, changing);
+        if (conn->phase == UCX_PHASE_WIRING)
+            ucx_setup_advance(conn);
+        else
+            ucx_teardown_advance(conn);
+    }
+}
+
+__attribute__((noinline)) static void unwatch_workers(ucx_ctx *ucx) {
+    for (size_t i = 0; i < ucx->worker_count; i++)
+        (void)xp_watch_set(&ucx->base, &ucx->workers[i].wakeup, 0);
+}
+
+static bool ucx_progress(xp_ctx *ctx) {
+    ucx_ctx *ucx = ucx_ctx_of(ctx);
+    ucx->stirred = false;
+    for (size_t i = 0; i < ucx->worker_count; i++) {
+        if (ucp_worker_progress(ucx->workers[i].handle) == 0) continue;
+        ucx->stirred = true;
+        ucx->refusals = 0;
+    }
+    if (!xp_list_empty(&ucx->changing)) advance_changing(ucx);
+    if (ucx->listen_again_ns != 0) ucx_listener_resume(ucx);
+    if (++ucx->spins == SPINS_BEFORE_UNWATCH) unwatch_workers(ucx);
+    return false;
+}
+
+static void lower(uint64_t *within_ns, uint64_t limit_ns) {
+    if (limit_ns < *within_ns) *within_ns = limit_ns;
+}
+
+/* UCX will not arm while a send waits for room in a peer's shared memory, since nothing signals
+ * that. A peer that stays away would keep this process spinning, so it naps instead. */
+static int nap(ucx_ctx *ucx, uint64_t *within_ns) {
+    if (++ucx->refusals <= REFUSALS_BEFORE_NAP) return -EAGAIN;
+    lower(within_ns, (ucx->refusals - REFUSALS_BEFORE_NAP) * NAP_STEP_NS);
+    lower(within_ns, NAP_MAX_NS);
+    return 0;
+}
+
+static int ucx_arm(xp_ctx *ctx, uint64_t *within_ns) {
+    ucx_ctx *ucx = ucx_ctx_of(ctx);
+    /* UCX's rule: arm only after a progress call that found nothing. */
+    if (ucx->stirred) return -EAGAIN;
+    ucx->spins = 0;
+    if (!xp_list_empty(&ucx->changing) || ucx->listen_again_ns != 0)
+        lower(within_ns, DEADLINE_POLL_NS);
+    bool refused = false;
+    for (size_t i = 0; i < ucx->worker_count; i++) {
+        const int result = xp_watch_set(ctx, &ucx->workers[i].wakeup, EPOLLIN);
+        if (result != 0) return result;
+        const ucs_status_t status = ucp_worker_arm(ucx->workers[i].handle);
+        if (status != UCS_OK && status != UCS_ERR_BUSY)
+            return ucx_error(&ctx->error, status, "cannot wait on UCX");
+        refused |= status == UCS_ERR_BUSY;
+    }
+    if (refused) return nap(ucx, within_ns);
+    ucx->refusals = 0;
+    return 0;
+}
+
+/* Until a connection has made a worker, the values are those that it would start from. */
+static void ucx_settings(xp_ctx *ctx, xp_setting_visitor *visit, void *arg) {
+    const ucx_ctx *ucx = ucx_ctx_of(ctx);
+    visit(arg, "ucx_version", ucp_get_version_string());
+    ucp_config_t *ucp = NULL;
+    if (ucx->worker_count != 0) {
+        ucx_config_visit(&ucx->config, ucx->workers[ucx->worker_count - 1].config, visit, arg);
+    } else if (ucx_config_read(&ucx->config, &ucp, NULL) == 0) {
+        ucx_config_visit(&ucx->config, ucp, visit, arg);
+        ucp_config_release(ucp);
+    }
+}
+
+XP_PLUGIN_EXPORT const xp_transport xp_plugin = {
+    .abi = XP_PLUGIN_ABI,
+    .ctx_size = sizeof(ucx_ctx),
+    .conn_size = sizeof(ucx_conn),
+    .op_size = sizeof(xp_op),
+    .mr_size = sizeof(ucx_mr),
+    .open = ucx_open,
+    .close = ucx_close,
+    .listen = ucx_listen,
+    .connect = ucx_connect,
+    .disconnect = ucx_disconnect,
+    .pin = ucx_pin,
+    .unpin = ucx_unpin,
+    .send = ucx_send,
+    .offer = ucx_offer,
+    .fetch = ucx_fetch,
+    .progress = ucx_progress,
+    .arm = ucx_arm,
+    .describe = ucx_describe,
+    .settings = ucx_settings,
+};

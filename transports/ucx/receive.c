@@ -1,0 +1,167 @@
+/* Active messages come in as units and offers. */
+#include <errno.h>
+#include <stdlib.h>
+
+#include "transports/ucx/parcel.h"
+
+typedef enum holding {
+    HELD_BRIEFLY,    /* the payload, until the callback returns */
+    HELD_BY_UCX,     /* the payload, until it is released */
+    HELD_AS_COPY,    /* the payload, in memory of ours */
+    HELD_RENDEZVOUS, /* UCX's descriptor; the sender still has the payload */
+} holding;
+
+/* A large message that awaits fetch(). Its ticket is made here and never crosses the wire. */
+typedef struct offer {
+    xp_list node;
+    uint64_t ticket;
+    void *data;
+    size_t len;
+    holding held;
+    bool arriving; /* its callback is running, and will free it */
+} offer;
+
+/* NULL: a message for a connection that has gone, or from someone who was not told its key. */
+static inline ucx_conn *addressee(const ucx_worker *worker, const void *envelope, size_t len) {
+    if (len != sizeof(ucx_envelope)) return NULL;
+    const uint64_t key = xp_load64((const uint8_t *)envelope + offsetof(ucx_envelope, key));
+    const size_t slot = key & UCX_SLOT_MASK;
+    ucx_conn *conn = slot < worker->ucx->slot_count ? worker->ucx->slots[slot] : NULL;
+    return conn != NULL && conn->key == key && conn->worker == worker &&
+                   conn->phase == UCX_PHASE_OPEN && xp_conn_alive(&conn->base)
+               ? conn
+               : NULL;
+}
+
+static ucs_status_t on_unit(void *worker, const void *envelope, size_t envelope_len, void *data,
+                            size_t len, const ucp_am_recv_param_t *param) {
+    ucx_conn *conn = addressee(worker, envelope, envelope_len);
+    if (conn == NULL) return UCS_OK;
+    const xp_header header = xp_load64(envelope);
+    if ((param->recv_attr & UCP_AM_RECV_ATTR_FLAG_RNDV) || xp_header_len(header) != len ||
+        xp_header_kind(header) == XP_UNIT_OFFER)
+        XP_CONN_FAIL(&conn->base, -EPROTO, "the peer sent a malformed active message");
+    else
+        xp_conn_deliver(&conn->base, header, data);
+    return UCS_OK;
+}
+
+static holding holding_of(const ucp_am_recv_param_t *param) {
+    if (param->recv_attr & UCP_AM_RECV_ATTR_FLAG_RNDV) return HELD_RENDEZVOUS;
+    return param->recv_attr & UCP_AM_RECV_ATTR_FLAG_DATA ? HELD_BY_UCX : HELD_BRIEFLY;
+}
+
+/* Returns what tells UCX whether its data is still needed. */
+static ucs_status_t keep(ucx_conn *conn, offer *waiting) {
+    waiting->arriving = false;
+    if (waiting->held != HELD_BRIEFLY) return UCS_INPROGRESS;
+    void *copy = malloc(waiting->len);
+    if (copy != NULL)
+        memcpy(copy, waiting->data, waiting->len);
+    else
+        ucx_conn_fail(conn, UCS_ERR_NO_MEMORY, "cannot keep an offered message");
+    waiting->data = copy;
+    waiting->held = HELD_AS_COPY;
+    return UCS_OK;
+}
+
+static void announce(ucx_conn *conn, xp_header header, const offer *fresh) {
+    uint8_t body[2 * sizeof(uint64_t)];
+    xp_store64(body, fresh->len);
+    xp_store64(body + sizeof(uint64_t), fresh->ticket);
+    xp_conn_deliver(
+        &conn->base,
+        xp_header_make(XP_UNIT_OFFER, sizeof body, xp_header_seq(header), xp_header_ack(header)),
+        body);
+}
+
+/* Core ends a connection that exceeds its credits, which bounds the offers that wait here. */
+static ucs_status_t on_offer(void *worker, const void *envelope, size_t envelope_len, void *data,
+                             size_t len, const ucp_am_recv_param_t *param) {
+    const holding held = holding_of(param);
+    const ucs_status_t refused = held == HELD_RENDEZVOUS ? UCS_ERR_CANCELED : UCS_OK;
+    ucx_conn *conn = addressee(worker, envelope, envelope_len);
+    if (conn == NULL) return refused;
+    offer *fresh = malloc(sizeof *fresh);
+    if (fresh == NULL) {
+        ucx_conn_fail(conn, UCS_ERR_NO_MEMORY, "cannot keep an offered message");
+        return refused;
+    }
+    *fresh = (offer){
+        .ticket = ++conn->last_ticket, .data = data, .len = len, .held = held, .arriving = true};
+    xp_list_append(&conn->offers, &fresh->node);
+    announce(conn, xp_load64(envelope), fresh);
+    if (!xp_list_empty(&fresh->node)) return keep(conn, fresh);
+    free(fresh);
+    return UCS_OK;
+}
+
+static ucs_status_t handle(ucx_worker *worker, ucx_message_id id, ucp_am_recv_callback_t callback) {
+    const ucp_am_handler_param_t params = {
+        .field_mask = UCP_AM_HANDLER_PARAM_FIELD_ID | UCP_AM_HANDLER_PARAM_FIELD_CB |
+                      UCP_AM_HANDLER_PARAM_FIELD_ARG | UCP_AM_HANDLER_PARAM_FIELD_FLAGS,
+        .id = id,
+        .flags = UCP_AM_FLAG_WHOLE_MSG,
+        .cb = callback,
+        .arg = worker};
+    return ucp_worker_set_am_recv_handler(worker->handle, &params);
+}
+
+ucs_status_t ucx_receive_start(ucx_worker *worker) {
+    const ucs_status_t status = handle(worker, UCX_AM_UNIT, on_unit);
+    return status == UCS_OK ? handle(worker, UCX_AM_OFFER, on_offer) : status;
+}
+
+/* `started`: UCX has taken the rendezvous descriptor back. */
+static void forget(ucx_conn *conn, offer *waiting, bool started) {
+    xp_list_remove(&waiting->node);
+    if (waiting->arriving) return;
+    if (waiting->held == HELD_AS_COPY)
+        free(waiting->data);
+    else if (!started)
+        ucp_am_data_release(conn->worker->handle, waiting->data);
+    free(waiting);
+}
+
+void ucx_offers_drop(ucx_conn *conn) {
+    XP_LIST_EACH(node, &conn->offers) forget(conn, XP_CONTAINER(node, offer, node), false);
+}
+
+static ucs_status_t confirm(const ucx_conn *conn, ucs_status_t status) {
+    if (status != UCS_OK || conn == NULL || !ucx_in_shared_memory(conn)) return status;
+    return ucx_control_is_open(conn) ? UCS_OK : UCS_ERR_CONNECTION_RESET;
+}
+
+static void on_fetched(void *request, ucs_status_t status, size_t len, void *arg) {
+    (void)len;
+    const ucx_parcel *parcel = arg;
+    ucx_parcel_complete(request, confirm(parcel->conn, status), arg);
+}
+
+static int fetch_by_rendezvous(ucx_conn *conn, xp_op *op, offer *waiting) {
+    ucp_request_param_t params = {.cb.recv_am = on_fetched};
+    ucx_parcel *parcel = ucx_parcel_create(conn, op, 0, &params);
+    if (parcel == NULL) return -ENOMEM;
+    /* One path for every outcome: the callback, which may run before this returns. */
+    params.op_attr_mask |= UCP_OP_ATTR_FLAG_NO_IMM_CMPL;
+    void *request =
+        ucp_am_recv_data_nbx(conn->worker->handle, waiting->data, op->buf, waiting->len, &params);
+    forget(conn, waiting, true);
+    conn->worker->ucx->stirred = true;
+    return UCS_PTR_IS_PTR(request) ? 0 : ucx_parcel_posted(parcel, request);
+}
+
+int ucx_fetch(xp_conn *base, xp_op *op, const uint8_t *ticket, size_t ticket_len) {
+    ucx_conn *conn = ucx_conn_of(base);
+    const uint64_t wanted = ticket_len == sizeof(uint64_t) ? xp_load64(ticket) : 0;
+    XP_LIST_EACH(node, &conn->offers) {
+        offer *waiting = XP_CONTAINER(node, offer, node);
+        if (waiting->ticket != wanted || waiting->len != op->len) continue;
+        if (waiting->held == HELD_RENDEZVOUS) return fetch_by_rendezvous(conn, op, waiting);
+        memcpy(op->buf, waiting->data, waiting->len);
+        forget(conn, waiting, false);
+        xp_op_done(op);
+        return 0;
+    }
+    return XP_CONN_FAIL(base, -EPROTO, "the peer offered a message that it did not send");
+}

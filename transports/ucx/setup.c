@@ -1,0 +1,268 @@
+/* From a connected control socket to an endpoint whose lanes are final.
+ *
+ * The two sides exchange keys and the wires that they allow. On one host they then pair endpoints
+ * in shared memory, if both may. Otherwise the passive side opens a UCX listener for this one
+ * connection, which ties the endpoint to it and leaves no port open afterwards. */
+#include <errno.h>
+#include <stdlib.h>
+#include <sys/random.h>
+
+#include "transports/ucx/backend.h"
+
+#define SLOTS_AT_FIRST 16
+
+static ucx_ctx *owner(const ucx_conn *conn) {
+    return ucx_ctx_of(conn->base.ctx);
+}
+
+static bool grow_slots(ucx_ctx *ucx) {
+    const size_t count = ucx->slot_count != 0 ? 2 * ucx->slot_count : SLOTS_AT_FIRST;
+    if (count > UCX_SLOT_MASK + 1) return false;
+    ucx_conn **slots = reallocarray(ucx->slots, count, sizeof(ucx_conn *));
+    if (slots == NULL) return false;
+    while (ucx->slot_count < count) slots[ucx->slot_count++] = NULL;
+    ucx->slots = slots;
+    return true;
+}
+
+static int assign_key(ucx_conn *conn) {
+    ucx_ctx *ucx = owner(conn);
+    size_t slot = 0;
+    while (slot < ucx->slot_count && ucx->slots[slot] != NULL) slot++;
+    if (slot == ucx->slot_count && !grow_slots(ucx))
+        return XP_CONN_FAIL(&conn->base, -ENOMEM, "no room for another connection");
+    uint64_t secret = 0;
+    if (getrandom(&secret, sizeof secret, 0) < 0)
+        return XP_CONN_FAIL_ERRNO(&conn->base, "cannot make a key for the connection");
+    conn->key = secret << UCX_SLOT_BITS | slot;
+    ucx->slots[slot] = conn;
+    return 0;
+}
+
+static void stop_listening(ucx_conn *conn) {
+    if (conn->listener != NULL) ucp_listener_destroy(conn->listener);
+    conn->listener = NULL;
+}
+
+void ucx_setup_withdraw(ucx_conn *conn) {
+    ucx_ctx *ucx = owner(conn);
+    const size_t slot = conn->key & UCX_SLOT_MASK;
+    if (slot < ucx->slot_count && ucx->slots[slot] == conn) ucx->slots[slot] = NULL;
+    stop_listening(conn);
+    if (conn->worker == NULL || conn->phase >= UCX_PHASE_WIRING) return;
+    /* The endpoint that it would have claimed may exist, and can go once nobody else might. */
+    for (size_t i = 0; i < ucx->slot_count; i++)
+        if (ucx->slots[i] != NULL && ucx->slots[i]->phase < UCX_PHASE_WIRING) return;
+    ucx_pairs_drop_unclaimed(conn->worker);
+}
+
+static int settle_at(ucx_conn *conn, const ucx_place *place) {
+    xp_error why;
+    conn->worker = ucx_worker_at(owner(conn), place, &why);
+    return conn->worker != NULL ? 0 : xp_conn_fail(&conn->base, &why);
+}
+
+static int start_wiring(ucx_conn *conn) {
+    const ucp_request_param_t params = {0};
+    void *request = ucp_ep_flush_nbx(conn->ep, &params);
+    if (UCS_PTR_IS_ERR(request))
+        return ucx_conn_fail(conn, UCS_PTR_STATUS(request), "UCX cannot connect");
+    conn->request = request;
+    conn->phase = UCX_PHASE_WIRING;
+    xp_list_join(&owner(conn)->changing, &conn->changing);
+    return 0;
+}
+
+void ucx_setup_advance(ucx_conn *conn) {
+    const ucs_status_t status =
+        conn->request != NULL ? ucp_request_check_status(conn->request) : UCS_OK;
+    /* The connecting side speaks first, and the other must have its endpoint by then. */
+    const bool early = status == UCS_OK && !conn->base.passive && !conn->peer_ready;
+    if (status == UCS_INPROGRESS || early) return;
+    if (conn->request != NULL) ucp_request_free(conn->request);
+    conn->request = NULL;
+    conn->phase = UCX_PHASE_OPEN;
+    xp_list_remove(&conn->changing);
+    stop_listening(conn);
+    if (status != UCS_OK) ucx_conn_fail(conn, status, "UCX cannot connect");
+    if (!xp_conn_alive(&conn->base) || ucx_lanes_check(conn) != 0) return;
+    if (conn->base.passive) ucx_control_send(conn, UCX_RECORD_READY, &(ucx_record){0});
+    xp_conn_ready(&conn->base);
+}
+
+/* ---- Shared memory ---- */
+
+static bool may_share_memory(const ucx_conn *conn) {
+    char route[XP_NAME_MAX];
+    return (owner(conn)->allowed.wires & UCX_WIRE(XP_WIRE_SHM)) &&
+           xp_address_route(&conn->base.local, &conn->base.peer, route) && strcmp(route, "lo") == 0;
+}
+
+static int offer_shared_memory(ucx_conn *conn, ucx_record *record) {
+    const int result = settle_at(conn, &ucx_shared_memory);
+    if (result != 0) return result;
+    ucp_worker_attr_t attr = {.field_mask = UCP_WORKER_ATTR_FIELD_ADDRESS};
+    ucs_status_t status = ucp_worker_query(conn->worker->handle, &attr);
+    if (status == UCS_OK) {
+        if (attr.address_length <= sizeof record->address)
+            memcpy(record->address, attr.address, attr.address_length);
+        else
+            status = UCS_ERR_BUFFER_TOO_SMALL;
+        ucp_worker_release_address(conn->worker->handle, attr.address);
+    }
+    record->worker_id = htole64(conn->worker->id);
+    return status == UCS_OK ? 0 : ucx_conn_fail(conn, status, "cannot read UCX's address");
+}
+
+static int join_pair(ucx_conn *conn, uint64_t *number) {
+    const int result = ucx_pair_take(conn, number);
+    return result != 0 ? result : start_wiring(conn);
+}
+
+/* The worker with the greater id names the pair. An endpoint to one's own worker needs none. */
+static int start_pairing(ucx_conn *conn) {
+    const uint64_t peer_id = le64toh(conn->greeting.worker_id);
+    conn->phase = UCX_PHASE_PAIRING;
+    if (conn->worker->id < peer_id) return 0;
+    uint64_t number = UCX_PAIR_NEXT;
+    const int result = join_pair(conn, &number);
+    if (result != 0 || conn->worker->id == peer_id) return result;
+    return ucx_control_send(conn, UCX_RECORD_PAIR, &(ucx_record){.number = htole64(number)});
+}
+
+/* ---- Networks ---- */
+
+/* UCX finds a device by its exact address, so it knows no other spelling of one. */
+static xp_address plain_address(const xp_address *address, uint16_t port) {
+    xp_address plain = *address;
+    if (address->any.sa_family == AF_INET6 && IN6_IS_ADDR_V4MAPPED(&address->v6.sin6_addr)) {
+        plain = (xp_address){.v4.sin_family = AF_INET};
+        memcpy(&plain.v4.sin_addr, &address->v6.sin6_addr.s6_addr[12], sizeof plain.v4.sin_addr);
+    }
+    if (plain.any.sa_family == AF_INET &&
+        ntohl(plain.v4.sin_addr.s_addr) >> IN_CLASSA_NSHIFT == IN_LOOPBACKNET)
+        plain.v4.sin_addr.s_addr = htonl(INADDR_LOOPBACK);
+    plain.v4.sin_port = htons(port); /* at the same offset in both families */
+    return plain;
+}
+
+static int settle_on_network(ucx_conn *conn) {
+    const xp_address local = plain_address(&conn->base.local, 0);
+    ucx_place place;
+    xp_error why;
+    if (ucx_place_find(&place, &local, &owner(conn)->allowed, &why) != 0)
+        return xp_conn_fail(&conn->base, &why);
+    return settle_at(conn, &place);
+}
+
+static int open_endpoint(ucx_conn *conn, ucp_ep_params_t params) {
+    const ucs_status_t status = ucx_endpoint_create(conn->worker, params, &conn->ep);
+    return status == UCS_OK ? start_wiring(conn)
+                            : ucx_conn_fail(conn, status, "UCX cannot connect");
+}
+
+static void on_request(ucp_conn_request_h request, void *arg) {
+    ucx_conn *conn = arg;
+    if (conn->phase != UCX_PHASE_LISTENING || !xp_conn_alive(&conn->base)) {
+        (void)ucp_listener_reject(conn->listener, request);
+        return;
+    }
+    open_endpoint(conn, (ucp_ep_params_t){.field_mask = UCP_EP_PARAM_FIELD_CONN_REQUEST,
+                                          .conn_request = request});
+}
+
+static int listen_on_network(ucx_conn *conn, ucx_record *answer) {
+    const int result = settle_on_network(conn);
+    if (result != 0) return result;
+    xp_address address = plain_address(&conn->base.local, 0);
+    const ucp_listener_params_t params = {
+        .field_mask = UCP_LISTENER_PARAM_FIELD_SOCK_ADDR | UCP_LISTENER_PARAM_FIELD_CONN_HANDLER,
+        .sockaddr = {&address.any, xp_address_size(&address)},
+        .conn_handler = {on_request, conn}};
+    ucp_listener_attr_t attr = {.field_mask = UCP_LISTENER_ATTR_FIELD_SOCKADDR};
+    (void)ucx_log_take();
+    ucs_status_t status = ucp_listener_create(conn->worker->handle, &params, &conn->listener);
+    if (status == UCS_OK) status = ucp_listener_query(conn->listener, &attr);
+    if (status != UCS_OK) return ucx_conn_fail(conn, status, "UCX cannot listen");
+    address.storage = attr.sockaddr;
+    answer->number = htole64(ntohs(address.v4.sin_port));
+    conn->phase = UCX_PHASE_LISTENING;
+    return 0;
+}
+
+static int connect_on_network(ucx_conn *conn, uint16_t port) {
+    const int result = settle_on_network(conn);
+    if (result != 0) return result;
+    const xp_address address = plain_address(&conn->base.peer, port);
+    return open_endpoint(
+        conn,
+        (ucp_ep_params_t){.field_mask = UCP_EP_PARAM_FIELD_FLAGS | UCP_EP_PARAM_FIELD_SOCK_ADDR,
+                          .flags = UCP_EP_PARAMS_FLAGS_CLIENT_SERVER,
+                          .sockaddr = {&address.any, xp_address_size(&address)}});
+}
+
+/* ---- The exchange ---- */
+
+static int greet(ucx_conn *conn, ucx_record_kind kind, ucx_record *record) {
+    const int result = assign_key(conn);
+    if (result != 0) return result;
+    record->key = htole64(conn->key);
+    record->wires = htole32(owner(conn)->allowed.wires);
+    return ucx_control_send(conn, kind, record);
+}
+
+static bool share_a_network(const ucx_conn *conn) {
+    const ucx_wires networks = UCX_WIRE(XP_WIRE_TCP) | UCX_WIRE(XP_WIRE_RDMA);
+    return (owner(conn)->allowed.wires & le32toh(conn->greeting.wires) & networks) != 0;
+}
+
+static int fail_for_no_wire(ucx_conn *conn) {
+    return XP_CONN_FAIL(&conn->base, -EHOSTUNREACH,
+                        "the two ends' tls settings leave no wire in common (shared memory "
+                        "reaches only this host)");
+}
+
+int ucx_setup_call(ucx_conn *conn) {
+    ucx_record call = {0};
+    const int result = may_share_memory(conn) ? offer_shared_memory(conn, &call) : 0;
+    return result != 0 ? result : greet(conn, UCX_RECORD_CALL, &call);
+}
+
+static int hear_call(ucx_conn *conn) {
+    const bool in_memory = conn->greeting.worker_id != 0 && may_share_memory(conn);
+    ucx_record answer = {0};
+    int result = 0;
+    if (in_memory)
+        result = offer_shared_memory(conn, &answer);
+    else if (share_a_network(conn))
+        result = listen_on_network(conn, &answer);
+    if (result == 0) result = greet(conn, UCX_RECORD_ANSWER, &answer);
+    if (result != 0) return result;
+    if (in_memory) return start_pairing(conn);
+    return share_a_network(conn) ? 0 : fail_for_no_wire(conn);
+}
+
+static int hear_answer(ucx_conn *conn) {
+    if (conn->greeting.worker_id != 0 && conn->worker != NULL) return start_pairing(conn);
+    if (!share_a_network(conn)) return fail_for_no_wire(conn);
+    return connect_on_network(conn, (uint16_t)le64toh(conn->greeting.number));
+}
+
+int ucx_setup_hear(ucx_conn *conn, const ucx_record *record) {
+    const uint32_t kind = le32toh(record->kind);
+    const bool passive = conn->base.passive;
+    if (conn->phase == UCX_PHASE_CALLING &&
+        kind == (passive ? UCX_RECORD_CALL : UCX_RECORD_ANSWER)) {
+        conn->greeting = *record;
+        conn->peer_key = le64toh(record->key);
+        return passive ? hear_call(conn) : hear_answer(conn);
+    }
+    if (conn->phase == UCX_PHASE_WIRING && kind == UCX_RECORD_READY) {
+        conn->peer_ready = true;
+        return 0;
+    }
+    uint64_t number = le64toh(record->number);
+    if (conn->phase == UCX_PHASE_PAIRING && kind == UCX_RECORD_PAIR)
+        return join_pair(conn, &number);
+    return XP_CONN_FAIL(&conn->base, -EPROTO, "the peer sent set-up record %u out of turn", kind);
+}
