@@ -49,6 +49,8 @@ conformance_in_lab() {
     grep -q 'PASSED  ] [1-9]' "$scratch/log" || fail "no test ran"
 }
 
-# Each behaviour once, in the mode that also proves wake-ups; and the data path while spinning.
+# Filters. Each behaviour once, in a mode that proves wake-ups, and the data path in every mode;
+# `quick` leaves out the heavy transfers.
+once='*_arm:*/Messages.Random*:*/Waiting.Each*'
 # shellcheck disable=SC2034
-quick='*_arm:*/Messages.Random*:*/Waiting.Each*-*/Heavy.*'
+quick="$once-*/Heavy.*"
