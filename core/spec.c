@@ -90,19 +90,17 @@ static char *trim(char *text) {
 }
 
 /* Cuts the first key=value off `*rest`. A value runs up to the comma before the next key. */
-static int cut_setting(char **rest, xp_foreign_setting *out, xp_error *why) {
+static bool cut_setting(char **rest, xp_foreign_setting *out) {
     char *const key = *rest;
     char *const equals = key + strcspn(key, ",=");
-    if (*equals != '=' || equals == key) {
-        return xp_error_set(why, -EINVAL, "'%.64s' in the spec is not key=value", key);
-    }
+    if (*equals != '=' || equals == key) return false;
     char *end = strchr(equals, ',');
     while (end && end[1 + strcspn(end + 1, ",=")] != '=') end = strchr(end + 1, ',');
     *equals = '\0';
     if (end) *end = '\0';
     *rest = end ? end + 1 : NULL;
     *out = (xp_foreign_setting){trim(key), trim(equals + 1)};
-    return 0;
+    return true;
 }
 
 static int apply_all(xp_spec *spec, char *rest, xp_error *why) {
@@ -111,7 +109,9 @@ static int apply_all(xp_spec *spec, char *rest, xp_error *why) {
         if (count == XP_FOREIGN_MAX) {
             return xp_error_set(why, -EINVAL, "a spec takes at most %d keys", XP_FOREIGN_MAX);
         }
-        if (cut_setting(&rest, &given[count], why)) return -EINVAL;
+        if (!cut_setting(&rest, &given[count])) {
+            return xp_error_set(why, -EINVAL, "'%.64s' in the spec is not key=value", rest);
+        }
         for (size_t i = 0; i < count; i++) {
             if (strcasecmp(given[i].key, given[count].key) != 0) continue;
             return xp_error_set(why, -EINVAL, "'%.64s' is given twice in the spec", given[i].key);

@@ -1,19 +1,24 @@
-load("//tools/bazel:defs.bzl", "PLUGINS", "xp_test")
+load("//tools/bazel:defs.bzl", "PLUGINS", "xp_test", "xp_test_library")
 load(":native.bzl", "conformance_on")
 
-# One program for every backend and machine; fixture.h says how to aim it. Alone, it tests tcp.
-xp_test(
-    name = "conformance",
-    size = "medium",
-    srcs = glob([
-        "*.cc",
-        "*.h",
-    ]),
+xp_test_library(
+    name = "fixture",
+    srcs = ["fixture.cc"],
+    hdrs = ["fixture.h"],
     visibility = ["//tests:__subpackages__"],
     deps = [
         "//core:support",
         "//tests/wrappers",
     ],
+)
+
+# One program for every backend and machine; fixture.h says how to aim it. Alone, it tests tcp.
+xp_test(
+    name = "conformance",
+    size = "medium",
+    srcs = glob(["*_test.cc"]),
+    visibility = ["//tests:__subpackages__"],
+    deps = [":fixture"],
 )
 
 conformance_on(

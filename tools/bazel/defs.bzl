@@ -62,6 +62,17 @@ def xp_test(name, copts = [], deps = [], env = {}, linkopts = [], size = "small"
         **kwargs
     )
 
+def xp_test_library(name, deps = [], **kwargs):
+    """GoogleTest code that several programs share."""
+    native.cc_library(
+        name = name,
+        testonly = True,
+        copts = _CXX,
+        deps = deps + ["@system//:gtest"],
+        linkstatic = True,
+        **kwargs
+    )
+
 def xp_tree(name, files, links, **kwargs):
     """Lays out `files` (path: label) and `links` (path: target) under NAME/.
 

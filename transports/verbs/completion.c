@@ -45,7 +45,7 @@ static inline void take_receive(verbs_ctx *ctx, verbs_lane *lane, const struct i
     verbs_conn *const conn = lane ? lane->conn : NULL;
     const bool alive = conn && xp_conn_alive(&conn->base);
     if (!ctx->shared.srq && !alive) return; /* its own buffers go with it */
-    verbs_buffer *const buffer = (verbs_buffer *)(uintptr_t)done->wr_id; /* NOLINT: a handle */
+    verbs_buffer *const buffer = (verbs_buffer *)(uintptr_t)done->wr_id;
     verbs_rq *const rq = ctx->shared.srq ? &ctx->shared : &conn->rq;
     if (alive) take_unit(conn, buffer->data, done->byte_len);
     verbs_pool_give(&rq->pool, buffer);

@@ -12,6 +12,7 @@
 #define SHARED_CREDITS_AUTO 128U
 #define OWN_CREDITS_AUTO 32U
 #define OWN_OFFERS_AUTO 8U
+#define SOFT_ROCE_VENDOR 0xffffffU
 #define STAGING_BUFFERS 128U
 #define EVENTS_PER_TURN 64
 
@@ -71,6 +72,8 @@ static int fit_settings(verbs_ctx *ctx) {
     lower(&settings->send_queue, (uint64_t)limits.max_qp_wr);
     lower(&settings->signal_every, settings->send_queue / 2);
     ctx->slot_mask = verbs_power_of_two(settings->send_queue) - 1;
+    /* Soft-RoCE runs a bind again when it retransmits the send before it, and then fails. */
+    if (settings->windows == XP_AUTO) settings->windows = limits.vendor_id != SOFT_ROCE_VENDOR;
     if (!(limits.device_cap_flags & IBV_DEVICE_MEM_WINDOW) || ctx->iwarp) settings->windows = 0;
     /* iWARP has no RNR retry, so no queue may be oversubscribed; and its WRITEs complete before
      * they arrive, so nothing on one queue pair can vouch for data on another. */

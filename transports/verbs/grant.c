@@ -1,9 +1,19 @@
 /* A transfer's memory. The peer gets access to that one buffer, in one direction, until the
  * transfer ends: by a window on the application's registration where it can be, which costs two
- * work requests, and otherwise by a registration made for this transfer alone. */
+ * work requests, and otherwise by a registration made for the purpose. */
 #include <stdlib.h>
 
 #include "transports/verbs/verbs.h"
+
+#define LOANS_SEARCHED 16
+
+/* A registration that lasts only while transfers of exactly this buffer and direction do. */
+typedef struct verbs_loan {
+    xp_list node;
+    struct ibv_mr *region;
+    int access;
+    uint32_t users;
+} verbs_loan;
 
 static verbs_conn *conn_of(const verbs_op *op) {
     return (verbs_conn *)op->base.conn;
@@ -47,16 +57,43 @@ static bool use_registration(verbs_ctx *ctx, verbs_op *op, const verbs_mr *mr) {
     return true;
 }
 
+static verbs_loan *find_loan(const verbs_ctx *ctx, const verbs_op *op, int access) {
+    xp_list *node = ctx->loans.prev;
+    for (int i = 0; i < LOANS_SEARCHED && node != &ctx->loans; i++, node = node->prev) {
+        verbs_loan *const loan = XP_CONTAINER(node, verbs_loan, node);
+        if (loan->region->addr == op->base.buf && loan->region->length == op->base.len &&
+            loan->access == access) {
+            return loan;
+        }
+    }
+    return NULL;
+}
+
 /* Sends may pin only a share of the limit, or two ends could each leave no room to receive. */
-static int pin_for_transfer(verbs_ctx *ctx, verbs_op *op) {
-    uint64_t *const pinned = &ctx->transient_bytes[op->sending];
-    if (op->sending && *pinned && *pinned + op->base.len > ctx->transient_send_max) return -EAGAIN;
+static int create_loan(verbs_ctx *ctx, verbs_op *op, int access) {
+    uint64_t *const loaned = &ctx->loaned[op->sending];
+    if (op->sending && *loaned && *loaned + op->base.len > ctx->send_loans_max) return -EAGAIN;
+    verbs_loan *const loan = malloc(sizeof *loan);
+    if (!loan) return xp_error_errno(&ctx->base.error, "cannot allocate a registration");
+    *loan = (verbs_loan){.region = verbs_pin(ctx, op->base.buf, op->base.len, access),
+                         .access = access};
+    if (!loan->region) {
+        free(loan);
+        return *loaned && ctx->base.error.code == -ENOMEM ? -EAGAIN : ctx->base.error.code;
+    }
+    xp_list_append(&ctx->loans, &loan->node);
+    *loaned += op->base.len;
+    op->loan = loan;
+    return 0;
+}
+
+static int borrow(verbs_ctx *ctx, verbs_op *op) {
     const int access = remote_access(op) | (op->sending ? 0 : IBV_ACCESS_LOCAL_WRITE);
-    op->region = verbs_pin(ctx, op->base.buf, op->base.len, access);
-    if (!op->region)
-        return *pinned && ctx->base.error.code == -ENOMEM ? -EAGAIN : ctx->base.error.code;
-    op->transient = true;
-    *pinned += op->base.len;
+    op->loan = find_loan(ctx, op, access);
+    const int rc = op->loan ? 0 : create_loan(ctx, op, access);
+    if (!op->loan) return rc;
+    op->loan->users++;
+    op->region = op->loan->region;
     return 0;
 }
 
@@ -67,7 +104,7 @@ int verbs_grant_prepare(verbs_op *op) {
         const int rc = verbs_mr_pin(op->base.mr);
         if (rc || use_registration(ctx, op, (const verbs_mr *)op->base.mr)) return rc;
     }
-    const int rc = pin_for_transfer(ctx, op);
+    const int rc = borrow(ctx, op);
     if (rc == -EAGAIN) verbs_wait_for_room(conn_of(op));
     return rc;
 }
@@ -99,9 +136,11 @@ void verbs_grant_release(verbs_op *op, bool revoked) {
         ctx->windows = op->window;
     } else if (op->window) {
         destroy_window(op->window);
-    } else if (op->transient) {
-        ctx->transient_bytes[op->sending] -= op->base.len;
+    } else if (op->loan && --op->loan->users == 0) {
+        ctx->loaned[op->sending] -= op->base.len;
         verbs_unpin(ctx, op->region);
+        xp_list_remove(&op->loan->node);
+        free(op->loan);
         ctx->room_freed = true;
     }
 }

@@ -50,9 +50,9 @@ static const xp_option options[] = {
      NULL},
     {"reads", XP_OPTION_COUNT, AT(reads), 1, 255, "16",
      "READs in flight on a queue pair; lowered to both devices' limits", NULL},
-    {"windows", XP_OPTION_SWITCH, AT(windows), 0, 0, "on",
-     "Grant each transfer its remote access by a memory window; off, or on a device without "
-     "them, by registering its buffer",
+    {"windows", XP_OPTION_SWITCH, AT(windows), 0, 0, "auto",
+     "Grant each transfer its remote access by a memory window, rather than by registering its "
+     "buffer. auto: where the device has them, except Soft-RoCE",
      NULL},
     {"inline", XP_OPTION_SIZE, AT(inline_max), 0, 4096, "auto",
      "Units up to this size, header included, travel inside the work request. auto: probed, up "

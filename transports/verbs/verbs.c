@@ -22,6 +22,7 @@ static int verbs_open(xp_ctx *base) {
     xp_list_init(&ctx->conns);
     xp_list_init(&ctx->leaving);
     xp_list_init(&ctx->waiting);
+    xp_list_init(&ctx->loans);
     xp_list_init(&ctx->uncovered);
     xp_list_init(&ctx->polled_rings);
     if (settings->srq_buffer == XP_AUTO) settings->srq_buffer = base->unit_max;
@@ -32,7 +33,7 @@ static int verbs_open(xp_ctx *base) {
     settings->eager_rdma_size = verbs_power_of_two(settings->eager_rdma_size);
     ctx->rnr_code = verbs_rnr_code(&settings->rnr_timer);
     ctx->ack_code = verbs_ack_code(&settings->ack_timeout);
-    ctx->transient_send_max = verbs_lock_limit() / 4;
+    ctx->send_loans_max = verbs_lock_limit() / 4;
     if (ibv_is_fork_initialized() == IBV_FORK_DISABLED) ibv_fork_init();
     const int rc = find_devices(base);
     return rc ? rc : verbs_cm_open(ctx);

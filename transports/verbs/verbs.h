@@ -224,8 +224,8 @@ typedef struct verbs_op {
     size_t moved;
     uint64_t remote_address;
     uint32_t remote_key;
-    struct ibv_mr *region; /* the application's, or one that is `transient` */
-    bool transient;
+    struct ibv_mr *region; /* the application's, or the loan's */
+    struct verbs_loan *loan;
     verbs_window *window;
 } verbs_op;
 
@@ -319,8 +319,9 @@ struct verbs_ctx {
     uint64_t stopped_at_ns;
 
     verbs_window *windows;
-    uint64_t transient_bytes[2]; /* pinned for single receives, and for single sends */
-    uint64_t transient_send_max;
+    xp_list loans;
+    uint64_t loaned[2]; /* bytes, to receives and to sends */
+    uint64_t send_loans_max;
 
     struct rdma_event_channel *cm;
     struct rdma_cm_id *listener;
