@@ -1,0 +1,28 @@
+load("//tools/bazel:defs.bzl", "xp_library", "xp_test")
+
+xp_library(
+    name = "forge",
+    testonly = True,
+    srcs = ["forge.c"],
+    hdrs = ["forge.h"],
+    deps = ["//core:backend"],
+)
+
+# The tests do not link UCX; naming it has Bazel skip them where it is missing.
+[xp_test(
+    name = name,
+    srcs = [
+        "fixture.h",
+        name + ".cc",
+    ],
+    data = ["//transports/ucx:libxport-ucx.so"],
+    tags = ["ucx"],
+    deps = [
+        ":forge",
+        "//tests/wrappers",
+    ],
+) for name in [
+    "peers_test",
+    "process_test",
+    "settings_test",
+]]
