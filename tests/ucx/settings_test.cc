@@ -10,7 +10,8 @@ namespace {
 constexpr size_t kLarge = 100000;
 
 TEST(Settings, AnySpellingIsReportedUnderOneKey) {
-    for (const std::string key : {"rndv_scheme", "RNDV_SCHEME", "UCX_RNDV_SCHEME", "ucx_Rndv_scheme"}) {
+    for (const std::string key :
+         {"rndv_scheme", "RNDV_SCHEME", "UCX_RNDV_SCHEME", "ucx_Rndv_scheme"}) {
         Ucx ucx;
         auto settings = SettingsOf(ucx.Open("ucx:tls=tcp," + key + "=get_zcopy")->ctx);
         EXPECT_EQ(settings["rndv_scheme"], "get_zcopy") << key;
@@ -53,7 +54,8 @@ TEST(Settings, TheRendezvousThresholdDecidesTheProtocol) {
     for (const std::string tls : {"tcp", "sm"}) {
         for (const bool eager : {false, true}) {
             Ucx ucx;
-            const auto pair = ucx.Connect("ucx:tls=" + tls + ",rndv_thresh=" + (eager ? "1m" : "16k"));
+            const auto pair =
+                ucx.Connect("ucx:tls=" + tls + ",rndv_thresh=" + (eager ? "1m" : "16k"));
             pair.b->hold_offers = true;
             end_send(pair.a, kLarge, 0);
             ucx.Until([&] { return pair.b->offered; });

@@ -48,6 +48,7 @@ typedef enum ucx_record_kind {
 } ucx_record_kind;
 
 typedef struct ucx_ctx ucx_ctx;
+typedef struct ucx_door ucx_door;
 
 /* A UCP context and its worker. UCX fixes their devices at creation, so there is one for each
  * place that connections use: nearly always one in all. */
@@ -60,6 +61,7 @@ typedef struct ucx_worker {
     uint64_t id;
     xp_watch wakeup;
     ucx_place place;
+    xp_list doors;    /* door.c's */
     xp_list partners; /* pairing.c's */
 } ucx_worker;
 
@@ -90,7 +92,7 @@ typedef struct ucx_conn {
     xp_list changing; /* in ucx_ctx.changing */
     void *request;
     uint64_t deadline_ns;
-    ucp_listener_h listener;
+    ucx_door *door;
     xp_watch control;
     size_t record_len;
     ucx_record record;   /* being read */
@@ -169,9 +171,15 @@ void ucx_control_close(xp_ctx *ctx, xp_watch *watch);
 /* setup.c */
 int ucx_setup_call(ucx_conn *conn);
 int ucx_setup_hear(ucx_conn *conn, const ucx_record *record);
+void ucx_setup_admit(ucx_conn *conn, ucp_conn_request_h request);
 void ucx_setup_advance(ucx_conn *conn);
 /* After this no message and no peer reaches the connection. */
 void ucx_setup_withdraw(ucx_conn *conn);
+
+/* door.c. Opening writes the bound address back. */
+ucs_status_t ucx_door_open(ucx_conn *conn, xp_address *address);
+void ucx_door_leave(ucx_conn *conn);
+void ucx_doors_destroy_with_worker(ucx_worker *worker);
 
 /* pairing.c. With UCX_PAIR_NEXT in *number, takes a new pair and writes its number back. */
 #define UCX_PAIR_NEXT UINT64_MAX

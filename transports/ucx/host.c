@@ -79,9 +79,9 @@ static int errno_of(ucs_status_t status) {
             return -ECONNREFUSED;
         case UCS_ERR_NOT_CONNECTED:
         case UCS_ERR_CONNECTION_RESET:
+        case UCS_ERR_ENDPOINT_TIMEOUT: /* how a transport reports any lost peer */
             return -ECONNRESET;
         case UCS_ERR_TIMED_OUT:
-        case UCS_ERR_ENDPOINT_TIMEOUT:
             return -ETIMEDOUT;
         default:
             return -EIO;

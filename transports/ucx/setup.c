@@ -39,16 +39,11 @@ static int assign_key(ucx_conn *conn) {
     return 0;
 }
 
-static void stop_listening(ucx_conn *conn) {
-    if (conn->listener != NULL) ucp_listener_destroy(conn->listener);
-    conn->listener = NULL;
-}
-
 void ucx_setup_withdraw(ucx_conn *conn) {
     ucx_ctx *ucx = owner(conn);
     const size_t slot = conn->key & UCX_SLOT_MASK;
     if (slot < ucx->slot_count && ucx->slots[slot] == conn) ucx->slots[slot] = NULL;
-    stop_listening(conn);
+    ucx_door_leave(conn);
     if (conn->worker == NULL || conn->phase >= UCX_PHASE_WIRING) return;
     /* The endpoint that it would have claimed may exist, and can go once nobody else might. */
     for (size_t i = 0; i < ucx->slot_count; i++)
@@ -83,7 +78,7 @@ void ucx_setup_advance(ucx_conn *conn) {
     conn->request = NULL;
     conn->phase = UCX_PHASE_OPEN;
     xp_list_remove(&conn->changing);
-    stop_listening(conn);
+    ucx_door_leave(conn);
     if (status != UCS_OK) ucx_conn_fail(conn, status, "UCX cannot connect");
     if (!xp_conn_alive(&conn->base) || ucx_lanes_check(conn) != 0) return;
     if (conn->base.passive) ucx_control_send(conn, UCX_RECORD_READY, &(ucx_record){0});
@@ -161,12 +156,7 @@ static int open_endpoint(ucx_conn *conn, ucp_ep_params_t params) {
                             : ucx_conn_fail(conn, status, "UCX cannot connect");
 }
 
-static void on_request(ucp_conn_request_h request, void *arg) {
-    ucx_conn *conn = arg;
-    if (conn->phase != UCX_PHASE_LISTENING || !xp_conn_alive(&conn->base)) {
-        (void)ucp_listener_reject(conn->listener, request);
-        return;
-    }
+void ucx_setup_admit(ucx_conn *conn, ucp_conn_request_h request) {
     open_endpoint(conn, (ucp_ep_params_t){.field_mask = UCP_EP_PARAM_FIELD_CONN_REQUEST,
                                           .conn_request = request});
 }
@@ -175,16 +165,8 @@ static int listen_on_network(ucx_conn *conn, ucx_record *answer) {
     const int result = settle_on_network(conn);
     if (result != 0) return result;
     xp_address address = plain_address(&conn->base.local, 0);
-    const ucp_listener_params_t params = {
-        .field_mask = UCP_LISTENER_PARAM_FIELD_SOCK_ADDR | UCP_LISTENER_PARAM_FIELD_CONN_HANDLER,
-        .sockaddr = {&address.any, xp_address_size(&address)},
-        .conn_handler = {on_request, conn}};
-    ucp_listener_attr_t attr = {.field_mask = UCP_LISTENER_ATTR_FIELD_SOCKADDR};
-    (void)ucx_log_take();
-    ucs_status_t status = ucp_listener_create(conn->worker->handle, &params, &conn->listener);
-    if (status == UCS_OK) status = ucp_listener_query(conn->listener, &attr);
+    const ucs_status_t status = ucx_door_open(conn, &address);
     if (status != UCS_OK) return ucx_conn_fail(conn, status, "UCX cannot listen");
-    address.storage = attr.sockaddr;
     answer->number = htole64(ntohs(address.v4.sin_port));
     conn->phase = UCX_PHASE_LISTENING;
     return 0;

@@ -22,6 +22,7 @@ static ucs_status_t start(ucx_worker *worker) {
 
 static int create(ucx_worker *worker, xp_error *why) {
     ucx_ctx *ucx = worker->ucx;
+    xp_list_init(&worker->doors);
     xp_list_init(&worker->partners);
     if (getrandom(&worker->id, sizeof worker->id, 0) < 0)
         return xp_error_errno(why, "cannot name a UCX worker");
@@ -55,7 +56,7 @@ ucx_worker *ucx_worker_at(ucx_ctx *ucx, const ucx_place *place, xp_error *why) {
 void ucx_worker_destroy(ucx_worker *worker) {
     (void)xp_watch_set(&worker->ucx->base, &worker->wakeup, 0);
     ucx_pairs_free(worker);
-    if (worker->handle != NULL) ucp_worker_destroy(worker->handle);
+    if (worker->handle != NULL) ucx_doors_destroy_with_worker(worker);
     if (worker->context != NULL) ucp_cleanup(worker->context);
     if (worker->config != NULL) ucp_config_release(worker->config);
 }
