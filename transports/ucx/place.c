@@ -142,7 +142,6 @@ void ucx_place_configure(const ucx_place *place, const ucx_resources *allowed,
         return;
     }
     choose_devices(place, allowed, config, ucp);
-    /* UCX 1.13 overlooks ::1, and then needs the IPv4 address of the same interface. */
-    if (place->family == AF_INET6) ucx_config_prefer(config, ucp, "TCP_", "AF_PRIO", "inet6,inet");
+    if (place->family == AF_INET6) ucx_config_prefer(config, ucp, "TCP_", "AF_PRIO", "inet6");
     if (place->rdma[0] == '\0') set_up_over_tcp(allowed, config, ucp);
 }

@@ -127,16 +127,18 @@ static int start_pairing(ucx_conn *conn) {
 
 /* ---- Networks ---- */
 
-/* UCX finds a device by its exact address, so it knows no other spelling of one. */
+/* UCX finds a device by its exact address, so it knows no other spelling of one. UCX 1.13 does not
+ * see ::1 at all, so every loopback address becomes 127.0.0.1. */
 static xp_address plain_address(const xp_address *address, uint16_t port) {
     xp_address plain = *address;
     if (address->any.sa_family == AF_INET6 && IN6_IS_ADDR_V4MAPPED(&address->v6.sin6_addr)) {
         plain = (xp_address){.v4.sin_family = AF_INET};
         memcpy(&plain.v4.sin_addr, &address->v6.sin6_addr.s6_addr[12], sizeof plain.v4.sin_addr);
     }
-    if (plain.any.sa_family == AF_INET &&
-        ntohl(plain.v4.sin_addr.s_addr) >> IN_CLASSA_NSHIFT == IN_LOOPBACKNET)
-        plain.v4.sin_addr.s_addr = htonl(INADDR_LOOPBACK);
+    if (plain.any.sa_family == AF_INET6
+            ? IN6_IS_ADDR_LOOPBACK(&plain.v6.sin6_addr)
+            : ntohl(plain.v4.sin_addr.s_addr) >> IN_CLASSA_NSHIFT == IN_LOOPBACKNET)
+        plain = (xp_address){.v4 = {.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}}};
     plain.v4.sin_port = htons(port); /* at the same offset in both families */
     return plain;
 }

@@ -27,6 +27,9 @@ static int create(ucx_worker *worker, xp_error *why) {
     if (getrandom(&worker->id, sizeof worker->id, 0) < 0)
         return xp_error_errno(why, "cannot name a UCX worker");
     worker->id |= 1;
+    /* UCX 1.13 overruns its heap if a connection over IPv6 meets an interface on IPv4. */
+    if (worker->place.family == AF_INET6 && ucx_config_is_set(&ucx->config, "TCP_AF_PRIO"))
+        return xp_error_set(why, -EINVAL, "tcp_af_prio follows from an IPv6 address: leave it out");
     const int result = ucx_config_read(&ucx->config, &worker->config, why);
     if (result != 0) return result;
     ucx_place_configure(&worker->place, &ucx->allowed, &ucx->config, worker->config);
