@@ -40,7 +40,7 @@ genrule(
 xp_tree(
     name = "stage",
     files = dict({
-        # "bin/xport": "//tools/xport",
+        "bin/xport": "//tools/xport",
         "include/xport.h": "//core:xport.h",
         "lib/libxport.so.0": ":libxport.so",
         "lib/pkgconfig/xport.pc": ":xport.pc",

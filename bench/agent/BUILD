@@ -1,0 +1,17 @@
+load("//tools/bazel:defs.bzl", "xp_library")
+
+# One rank's process.
+xp_library(
+    name = "agent",
+    srcs = glob(["*.c"]),
+    hdrs = glob(["*.h"]),
+    linkopts = ["-pthread"],
+    visibility = [
+        "//bench:__subpackages__",
+        "//tests:__subpackages__",
+        "//tools:__subpackages__",
+    ],
+    deps = [
+        "//bench/patterns",
+    ],
+)

@@ -1,0 +1,45 @@
+#include "bench/base/json.h"
+
+#include <ctype.h>
+#include <math.h>
+#include <string.h>
+
+#include "bench/base/must.h"
+
+const char *get_text(const json_t *object, const char *key) {
+    const char *text = json_string_value(json_object_get(object, key));
+    return text ? text : "";
+}
+
+uint64_t get_count(const json_t *object, const char *key) {
+    const json_int_t value = json_integer_value(json_object_get(object, key));
+    return value > 0 ? (uint64_t)value : 0;
+}
+
+double get_real(const json_t *object, const char *key) {
+    const json_t *value = json_object_get(object, key);
+    return json_is_number(value) ? json_number_value(value) : (double)NAN;
+}
+
+bool get_flag(const json_t *object, const char *key) {
+    return json_is_true(json_object_get(object, key));
+}
+
+json_t *new_text(const char *text) {
+    if (!text) return json_null();
+    char *copy = must(strdup(text));
+    for (char *at = copy; *at; at++) {
+        if (!isprint((unsigned char)*at)) *at = '?';
+    }
+    json_t *value = json_string(copy);
+    free(copy);
+    return value;
+}
+
+json_t *new_count(uint64_t count) {
+    return json_integer(count > INT64_MAX ? INT64_MAX : (json_int_t)count);
+}
+
+json_t *new_real(double value) {
+    return isfinite(value) ? json_real(value) : json_null();
+}

@@ -1,0 +1,16 @@
+load("//tools/bazel:defs.bzl", "xp_library")
+
+# The coordinator: starts agents, runs rounds and writes raw records.
+xp_library(
+    name = "launch",
+    srcs = glob(["*.c"]),
+    hdrs = glob(["*.h"]),
+    visibility = [
+        "//bench:__subpackages__",
+        "//tests:__subpackages__",
+        "//tools:__subpackages__",
+    ],
+    deps = [
+        "//bench/agent",
+    ],
+)

@@ -1,0 +1,30 @@
+#include "bench/launch/cell.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <inttypes.h>
+
+#include "bench/agent/driver.h"
+#include "core/error.h"
+
+int cell_check(const cell *what, xp_error *why) {
+    for (const char *at = what->spec; *at; at++) {
+        if (!isprint((unsigned char)*at)) {
+            return xp_error_set(why, -EINVAL, "a spec is BACKEND[:key=value,...], in plain ASCII");
+        }
+    }
+    if (what->params.ranks > what->traffic->ranks_max) {
+        return xp_error_set(why, -EINVAL, "%s takes at most %" PRIu32 " ranks", what->traffic->name,
+                            what->traffic->ranks_max);
+    }
+    if (!what->traffic->streams && (what->params.batch != 1 || what->params.window != FLAG_AUTO)) {
+        return xp_error_set(why, -EINVAL, "%s has no use for --batch or --window",
+                            what->traffic->name);
+    }
+    return driver_for(what->spec)->check(what->spec, what->traffic, why);
+}
+
+bool cells_share_launch(const cell *a, const cell *b) {
+    return a->row == b->row && a->traffic->linked == b->traffic->linked &&
+           params_share_launch(&a->params, &b->params);
+}

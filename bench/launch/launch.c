@@ -1,0 +1,157 @@
+/* The coordinator's half of the conversation in bench/agent/agent.h. */
+#include "bench/launch/launch.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/random.h>
+
+#include "bench/base/json.h"
+#include "core/error.h"
+
+static const json_t *reply_of(const launch *job, size_t rank) {
+    return rank < job->crew.size ? job->crew.members[rank].reply : NULL;
+}
+
+static const char *host_of(const launch *job, uint32_t rank) {
+    const char *named = job->crew.members[rank].handle.host;
+    const json_t *hello = json_array_get(job->hellos, rank);
+    if (named) return named;
+    return hello ? get_text(hello, "host") : "localhost";
+}
+
+static const char *machine_of(const launch *job, uint32_t rank) {
+    return get_text(json_array_get(job->hellos, rank), "machine");
+}
+
+/* How often `key` was tallied before. Takes `key`. */
+static uint64_t tally(json_t *counts, json_t *key) {
+    const uint64_t before = get_count(counts, json_string_value(key));
+    json_object_set_new(counts, json_string_value(key), new_count(before + 1));
+    json_decref(key);
+    return before;
+}
+
+/* Takes `order`. */
+static int order_all(launch *job, json_t *order) {
+    int rc = 0;
+    for (uint32_t rank = 0; rank < job->crew.size && !rc; rank++) {
+        rc = team_send(&job->crew, rank, json_incref(order));
+    }
+    if (!rc) rc = team_gather(&job->crew, get_text(order, "type"));
+    json_decref(order);
+    return rc;
+}
+
+static int greet(launch *job) {
+    int rc = team_gather(&job->crew, "hello");
+    for (uint32_t rank = 0; rank < job->crew.size && !rc; rank++) {
+        json_array_append(job->hellos, job->crew.members[rank].reply);
+        const char *version = get_text(reply_of(job, rank), "version");
+        if (strcmp(version, CHANNEL_VERSION) == 0) continue;
+        job->crew.failure.rank = rank;
+        rc = xp_error_set(&job->crew.failure.error, -EPROTO,
+                          "the agent is version %s, but this is %s; install the same on every host",
+                          version, CHANNEL_VERSION);
+    }
+    return rc;
+}
+
+static json_t *cell_order(const char *type, const cell *what, const bench_params *params) {
+    return json_pack("{ss ss so so}", "type", type, "pattern", what->traffic->name, "size",
+                     new_count(what->size), "params", flags_save(param_flags, params));
+}
+
+static int open_ranks(launch *job, const cell *first) {
+    uint64_t nonce = 0;
+    if (getrandom(&nonce, sizeof nonce, 0) < 0) {
+        return xp_error_errno(&job->crew.failure.error, "cannot draw a random number");
+    }
+    bench_params params = first->params;
+    params.wait = WAIT_SLEEP; /* while connecting */
+    json_t *ranks_on = json_object();
+    int rc = 0;
+    for (uint32_t rank = 0; rank < job->crew.size && !rc; rank++) {
+        json_t *order = cell_order("open", first, &params);
+        const uint64_t local_rank = tally(ranks_on, json_string(machine_of(job, rank)));
+        json_object_update_new(
+            order,
+            json_pack("{ss ss so so so so so}", "version", CHANNEL_VERSION, "spec", first->spec,
+                      "rank", new_count(rank), "local_rank", new_count(local_rank), "nonce",
+                      new_count(nonce >> 1), "timeout_ns", new_count(job->crew.timeout_ns),
+                      "address", new_text(job->crew.members[rank].handle.address)));
+        rc = team_send(&job->crew, rank, order);
+    }
+    json_decref(ranks_on);
+    return rc ? rc : team_gather(&job->crew, "open");
+}
+
+/* Unpinned ranks report the CPU that they would have had, which tells whether there are enough. */
+static void note_placement(launch *job, bool pinned) {
+    json_t *ranks_on = json_object();
+    for (uint32_t rank = 0; rank < job->crew.size; rank++) {
+        const size_t cpu = get_count(reply_of(job, rank), "cpu");
+        job->shared_cores |=
+            tally(ranks_on, json_sprintf("%s/%zu", machine_of(job, rank), cpu)) > 0;
+        json_array_append_new(job->placement,
+                              json_pack("{so so}", "host", new_text(host_of(job, rank)), "cpu",
+                                        pinned ? new_count(cpu) : json_null()));
+    }
+    json_decref(ranks_on);
+}
+
+/* Each rank gets only the addresses that it dials, so the cost follows the connections. */
+static json_t *connect_order(const launch *job, uint32_t rank) {
+    const json_t *needs = json_object_get(reply_of(job, rank), "needs");
+    json_t *addresses = json_object();
+    for (size_t i = 0; i < json_array_size(needs); i++) {
+        const size_t peer = (size_t)json_integer_value(json_array_get(needs, i));
+        char key[24];
+        snprintf(key, sizeof key, "%zu", peer);
+        json_object_set_new(addresses, key, json_string(get_text(reply_of(job, peer), "address")));
+    }
+    return json_pack("{ss so}", "type", "connect", "addresses", addresses);
+}
+
+int launch_open(launch *job, const launcher *reach, const cell *first, uint64_t timeout_ns) {
+    *job = (launch){.phase = "start", .hellos = json_array(), .placement = json_array()};
+    int rc = team_start(&job->crew, reach, (uint32_t)first->params.ranks, timeout_ns, first->env);
+    if (!rc) rc = greet(job);
+    if (rc) return rc;
+
+    job->phase = "open";
+    rc = open_ranks(job, first);
+    if (rc) return rc;
+    note_placement(job, first->params.pin == PIN_CORE);
+
+    job->phase = "connect";
+    for (uint32_t rank = 0; rank < job->crew.size && !rc; rank++) {
+        rc = team_send(&job->crew, rank, connect_order(job, rank));
+    }
+    return rc ? rc : team_gather(&job->crew, "connect");
+}
+
+int launch_measure(launch *job, const cell *what) {
+    const bench_params params = params_settle(what->params, job->shared_cores);
+    job->phase = "measure";
+    return order_all(job, cell_order("measure", what, &params));
+}
+
+int launch_close(launch *job) {
+    job->phase = "close";
+    const int rc = order_all(job, json_pack("{ss}", "type", "close"));
+    return rc ? rc : team_dismiss(&job->crew);
+}
+
+void launch_free(launch *job) {
+    team_free(&job->crew);
+    json_decref(job->hellos);
+    json_decref(job->placement);
+}
+
+json_t *launch_failure(const launch *job) {
+    const team_failure *failure = &job->crew.failure;
+    return json_pack("{so so ss so si}", "rank", new_count(failure->rank), "host",
+                     new_text(host_of(job, failure->rank)), "phase", job->phase, "cause",
+                     new_text(failure->error.text), "errno", -failure->error.code);
+}

@@ -1,0 +1,149 @@
+#include "bench/launch/record.h"
+
+#include <errno.h>
+#include <math.h>
+#include <string.h>
+#include <sys/param.h>
+
+#include "bench/base/json.h"
+#include "bench/base/must.h"
+#include "bench/base/wire.h"
+#include "bench/measure/counters.h"
+#include "core/error.h"
+
+#define ROUND_TRIP_NS_PER_US 2000.0 /* latency is half a round trip */
+
+static json_t *part_of(const launch *job, uint32_t rank, const char *key) {
+    return json_object_get(job->crew.members[rank].reply, key);
+}
+
+json_t *record_new(const cell *what) {
+    return json_pack("{ss ss sn so so so ss* sO* s[]}", "pattern", what->traffic->name, "transport",
+                     what->spec, "wire", "size", new_count(what->size), "ranks",
+                     new_count(what->params.ranks), "row", new_count(what->row), "label",
+                     what->label, "env", what->env, "rounds");
+}
+
+static json_t *half_trip_us(double ns) {
+    return new_real(ns / ROUND_TRIP_NS_PER_US);
+}
+
+static int add_latency(json_t *round, launch *job) {
+    histogram *trips = must_calloc(1, sizeof *trips);
+    int rc = 0;
+    for (uint32_t rank = 0; rank < job->crew.size && !rc; rank++) {
+        if (histogram_merge(trips, part_of(job, rank, "round_trips"))) continue;
+        job->crew.failure.rank = rank;
+        rc = xp_error_set(&job->crew.failure.error, -EPROTO, "the agent's result is malformed");
+    }
+    json_object_set_new(round, "round_trips", new_count(trips->count));
+    json_object_set_new(
+        round, "latency_us",
+        json_pack("{so so so so so}", "p50", half_trip_us(histogram_quantile(trips, 0.5)), "p99",
+                  half_trip_us(histogram_quantile(trips, 0.99)), "p999",
+                  half_trip_us(histogram_quantile(trips, 0.999)), "mean",
+                  half_trip_us((double)trips->sum / (double)trips->count), "max",
+                  half_trip_us(trips->count ? (double)trips->max : (double)NAN)));
+    free(trips);
+    return rc;
+}
+
+/* The round lasts as long as the slowest rank that counted messages. */
+static void add_rates(json_t *round, const launch *job) {
+    json_t *by_rank = json_array();
+    uint64_t messages = 0;
+    uint64_t bytes = 0;
+    uint64_t cpu_ns = 0;
+    uint64_t elapsed_ns = 0;
+    for (uint32_t rank = 0; rank < job->crew.size; rank++) {
+        json_t *one = part_of(job, rank, "meter");
+        json_array_append(by_rank, one);
+        messages += get_count(one, "messages");
+        bytes += get_count(one, "bytes");
+        cpu_ns += get_count(one, "cpu_ns");
+        if (get_count(one, "messages")) elapsed_ns = MAX(elapsed_ns, get_count(one, "elapsed_ns"));
+    }
+    const double seconds = (double)elapsed_ns / (double)XP_SECOND;
+    json_object_update_new(
+        round, json_pack("{so so so so so so so}", "messages", new_count(messages), "seconds",
+                         new_real(seconds), "messages_per_s", new_real((double)messages / seconds),
+                         "bytes_per_s", new_real((double)bytes / seconds), "cpu_us_per_message",
+                         new_real((double)cpu_ns / 1e3 / (double)messages), "cpu_cores",
+                         new_real((double)cpu_ns / (double)elapsed_ns), "by_rank", by_rank));
+}
+
+static void add_counters(json_t *round, json_t *record, const launch *job) {
+    json_t *values = json_object();
+    json_t *kinds = json_object();
+    json_t *ports = json_object();
+    for (uint32_t rank = 0; rank < job->crew.size; rank++) {
+        const json_t *link = part_of(job, rank, "link");
+        json_t *port =
+            json_sprintf("%s/%s/%zu", get_text(json_array_get(job->hellos, rank), "machine"),
+                         get_text(link, "device"), (size_t)get_count(link, "port"));
+        const bool counted = json_object_get(ports, json_string_value(port));
+        json_object_set_new(ports, json_string_value(port), port);
+        json_object_update(kinds, part_of(job, rank, "counter_kinds"));
+        counters_join(values, part_of(job, rank, "counters"), kinds,
+                      counted ? JOIN_RANK_SAME_PORT : JOIN_RANK);
+    }
+    json_decref(ports);
+    json_object_set_new(round, "counters", values);
+    json_object_set_new(record, "counter_kinds", kinds);
+}
+
+/* Shared memory stands for the row only where no rank used anything else. */
+static json_t *farthest_link(const launch *job) {
+    json_t *chosen = NULL;
+    for (uint32_t rank = 0; rank < job->crew.size; rank++) {
+        json_t *link = part_of(job, rank, "link");
+        if (link) chosen = link;
+        if (link && strcmp(get_text(link, "wire"), wire_name(XP_WIRE_SHM)) != 0) break;
+    }
+    return chosen;
+}
+
+static const char *scope_of(const json_t *link, const json_t *placement) {
+    if (get_flag(link, "software")) return "software device";
+    if (!strcmp(get_text(link, "device"), "lo")) return "loopback";
+    const char *host = get_text(json_array_get(placement, 0), "host");
+    for (size_t rank = 1; rank < json_array_size(placement); rank++) {
+        if (strcmp(host, get_text(json_array_get(placement, rank), "host")) != 0) return "network";
+    }
+    return "one host";
+}
+
+static int describe(json_t *record, const cell *what, launch *job) {
+    json_t *link = farthest_link(job);
+    const char *earlier = get_text(record, "wire");
+    if (*earlier && strcmp(earlier, get_text(link, "wire")) != 0) {
+        return xp_error_set(&job->crew.failure.error, -EMEDIUMTYPE,
+                            "earlier rounds went over %s, but this one over %s", earlier,
+                            get_text(link, "wire"));
+    }
+    const bench_params params = params_settle(what->params, job->shared_cores);
+    json_object_update_new(
+        record,
+        json_pack("{ss ss sb sO? sO sb so sO?}", "wire", get_text(link, "wire"), "scope",
+                  scope_of(link, job->placement), "emulated", get_flag(link, "software"), "link",
+                  link, "placement", job->placement, "shared_cores", job->shared_cores, "params",
+                  flags_save(param_flags, &params), "settings", part_of(job, 0, "settings")));
+    for (uint32_t rank = 0; rank < job->crew.size; rank++) {
+        json_t *reason = part_of(job, rank, "unregistered");
+        if (reason) json_object_set(record, "unregistered", reason);
+    }
+    return 0;
+}
+
+int record_add_round(json_t *record, const cell *what, launch *job, uint64_t round) {
+    json_t *figures = json_pack("{so}", "round", new_count(round));
+    int rc = add_latency(figures, job);
+    if (!rc) rc = describe(record, what, job);
+    if (!rc) {
+        add_rates(figures, job);
+        add_counters(figures, record, job);
+        json_array_append(json_object_get(record, "rounds"), figures);
+    }
+    json_decref(figures);
+    return rc;
+}

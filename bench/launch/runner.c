@@ -1,0 +1,127 @@
+#include "bench/launch/runner.h"
+
+#include <errno.h>
+#include <string.h>
+
+#include "bench/base/json.h"
+#include "bench/base/must.h"
+#include "bench/launch/interrupt.h"
+#include "bench/launch/record.h"
+#include "core/error.h"
+
+/* Cells that can share a launch. */
+typedef struct span {
+    size_t first;
+    size_t end;
+} span;
+
+int runner_init(runner *work, const run_plan *plan, xp_error *why) {
+    if (plan->cell_count > CELLS_MAX) {
+        return xp_error_set(why, -EINVAL, "%zu measurements are too many: the limit is %d",
+                            plan->cell_count, CELLS_MAX);
+    }
+    for (size_t i = 0; i < plan->cell_count; i++) {
+        const int rc = cell_check(&plan->cells[i], why);
+        if (rc) return rc;
+    }
+    *work = (runner){
+        .plan = *plan,
+        .records = json_array(),
+        .failures = json_array(),
+        .unavailable = json_array(),
+        .dropped = must_calloc(plan->cell_count, sizeof(bool)),
+        .random = {0x330e, (unsigned short)plan->seed, (unsigned short)(plan->seed >> 16)},
+    };
+    for (size_t i = 0; i < plan->cell_count; i++) {
+        json_array_append_new(work->records, record_new(&plan->cells[i]));
+    }
+    return 0;
+}
+
+void runner_free(runner *work) {
+    json_decref(work->records);
+    json_decref(work->failures);
+    json_decref(work->unavailable);
+    free(work->dropped);
+}
+
+static bool is_absent(const launch *job) {
+    const int code = job->crew.failure.error.code;
+    return !strcmp(job->phase, "open") && (code == -ENOENT || code == -ELIBACC || code == -ENODEV);
+}
+
+/* What a rank finds wrong in one cell, such as a size too large to pin, costs only that cell. A
+ * rank that is lost, or cannot start, costs the row. */
+static void drop(runner *work, const launch *job, size_t index) {
+    const run_plan *plan = &work->plan;
+    const cell *what = &plan->cells[index];
+    const bool measuring = !strcmp(job->phase, "measure");
+    const bool cell_only =
+        measuring && job->crew.failure.own && job->crew.failure.error.code != -EMEDIUMTYPE;
+    for (size_t i = 0; i < plan->cell_count; i++) {
+        work->dropped[i] |= cell_only ? i == index : plan->cells[i].row == what->row;
+    }
+    json_t *failure = launch_failure(job);
+    json_object_set_new(failure, "transport", json_string(what->spec));
+    json_object_set_new(failure, "row", new_count(what->row));
+    if (measuring) {
+        json_object_set_new(failure, "pattern", json_string(what->traffic->name));
+        json_object_set_new(failure, "size", new_count(what->size));
+    }
+    const bool excused = what->optional && work->rounds == 0 && is_absent(job);
+    json_array_append_new(excused ? work->unavailable : work->failures, failure);
+    if (!excused && plan->on_failure) plan->on_failure(plan->arg, failure);
+}
+
+static int measure(runner *work, launch *job, size_t index) {
+    const cell *what = &work->plan.cells[index];
+    if (work->plan.on_step) work->plan.on_step(work->plan.arg, work, what);
+    const int rc = launch_measure(job, what);
+    return rc ? rc
+              : record_add_round(json_array_get(work->records, index), what, job, work->rounds);
+}
+
+/* Returns the cell after the last that it tried. */
+static size_t run_launch(runner *work, span cells) {
+    const run_plan *plan = &work->plan;
+    launch job;
+    size_t current = cells.first;
+    int rc = launch_open(&job, plan->reach, &plan->cells[current], plan->timeout_ns);
+    for (size_t i = cells.first; i < cells.end && !rc; i++) {
+        if (work->dropped[i]) continue;
+        current = i;
+        rc = measure(work, &job, i);
+    }
+    if (!rc) rc = launch_close(&job);
+    if (rc && !interrupt_signal()) drop(work, &job, current);
+    launch_free(&job);
+    return current + 1;
+}
+
+/* Fisher and Yates's shuffle, inside out. Returns how many it wrote. */
+static size_t shuffled_spans(runner *work, span *out) {
+    const cell *cells = work->plan.cells;
+    size_t count = 0;
+    for (size_t first = 0, end = 1; first < work->plan.cell_count; first = end++) {
+        while (end < work->plan.cell_count && cells_share_launch(&cells[first], &cells[end])) end++;
+        const size_t place = (size_t)(erand48(work->random) * (double)(count + 1));
+        out[count++] = out[place];
+        out[place] = (span){first, end};
+    }
+    return count;
+}
+
+bool runner_round(runner *work) {
+    span *spans = must_calloc(work->plan.cell_count, sizeof *spans);
+    const size_t count = shuffled_spans(work, spans);
+    for (span *cells = spans; cells < spans + count; cells++) {
+        while (cells->first < cells->end && !interrupt_signal()) {
+            cells->first =
+                work->dropped[cells->first] ? cells->first + 1 : run_launch(work, *cells);
+        }
+    }
+    free(spans);
+    if (interrupt_signal()) return false;
+    work->rounds++;
+    return memchr(work->dropped, false, work->plan.cell_count) != NULL;
+}

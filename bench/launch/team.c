@@ -1,0 +1,209 @@
+#include "bench/launch/team.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/epoll.h>
+#include <sys/param.h>
+#include <unistd.h>
+
+#include "bench/base/clock.h"
+#include "bench/base/json.h"
+#include "bench/base/must.h"
+#include "bench/launch/interrupt.h"
+#include "core/error.h"
+#include "core/units.h"
+
+/* How long a report of a lost connection waits for news of the peer, which says more. */
+#define BLAME_GRACE_NS (300 * XP_MILLISECOND)
+#define SILENT_BEATS 3
+
+/* The state of one team_gather(). */
+typedef struct gathering {
+    const char *type;
+    uint32_t missing;
+    uint64_t moved_ns; /* when any rank last made progress */
+    uint64_t blame_ns; /* 0, or when to settle for the lost connection in `failure` */
+    uint64_t lost_peer;
+} gathering;
+
+static int blame(team *crew, uint32_t rank, const xp_error *why) {
+    crew->failure = (team_failure){.error = *why, .rank = rank};
+    return why->code;
+}
+
+static int stop(team *crew, uint32_t rank, uint64_t grace_ns, xp_error *why) {
+    member *one = &crew->members[rank];
+    if (!one->started) return 0;
+    one->started = false;
+    return crew->reach->stop(crew->reach, &one->handle, grace_ns, why);
+}
+
+/* If the channel closed, what became of the process is the better cause. */
+static int blame_channel(team *crew, uint32_t rank, xp_error *why) {
+    if (why->code == -EPIPE) stop(crew, rank, BLAME_GRACE_NS, why);
+    return blame(crew, rank, why);
+}
+
+static int blame_silence(team *crew, uint32_t rank) {
+    char text[XP_UNIT_TEXT_MAX];
+    const uint64_t silence = crew->waited_ns - crew->members[rank].heard_ns;
+    xp_error why;
+    xp_error_set(&why, -ETIMEDOUT, "the agent was silent for %s: it is stopped or cut off",
+                 xp_format_time(silence - silence % (10 * XP_MILLISECOND), text));
+    return blame(crew, rank, &why);
+}
+
+int team_start(team *crew, const launcher *reach, uint32_t size, uint64_t timeout_ns, json_t *env) {
+    *crew = (team){.reach = reach, .timeout_ns = timeout_ns, .size = size};
+    crew->members = must_calloc(size, sizeof *crew->members);
+    crew->epoll_fd = epoll_create1(EPOLL_CLOEXEC);
+    if (crew->epoll_fd < 0) return xp_error_errno(&crew->failure.error, "cannot watch agents");
+    for (uint32_t rank = 0; rank < size; rank++) {
+        member *one = &crew->members[rank];
+        xp_error why;
+        if (reach->start(reach, rank, size, env, &one->handle, &why))
+            return blame(crew, rank, &why);
+        one->started = true;
+        struct epoll_event event = {.events = EPOLLIN, .data.u32 = rank};
+        if (epoll_ctl(crew->epoll_fd, EPOLL_CTL_ADD, one->handle.line.in, &event)) {
+            xp_error_errno(&why, "cannot watch the agent");
+            return blame(crew, rank, &why);
+        }
+    }
+    return 0;
+}
+
+int team_send(team *crew, uint32_t rank, json_t *order) {
+    xp_error why;
+    const int rc = channel_send(&crew->members[rank].handle.line, order, crew->timeout_ns, &why);
+    json_decref(order);
+    return rc ? blame_channel(crew, rank, &why) : 0;
+}
+
+static int on_failed(team *crew, gathering *wait, uint32_t rank, const json_t *message) {
+    const json_t *lost = json_object_get(message, "lost_peer");
+    if (json_is_integer(lost) && wait->blame_ns) return 0;
+    const uint64_t code = get_count(message, "code");
+    xp_error why;
+    xp_error_set(&why, code && code <= EHWPOISON && code != EINTR ? -(int)code : -EIO, "%s",
+                 get_text(message, "cause"));
+    blame(crew, rank, &why);
+    crew->failure.own = !json_is_integer(lost);
+    wait->blame_ns = crew->waited_ns + BLAME_GRACE_NS;
+    wait->lost_peer = get_count(message, "lost_peer");
+    return crew->failure.own ? why.code : 0;
+}
+
+static int on_message(team *crew, gathering *wait, uint32_t rank, json_t *message) {
+    member *one = &crew->members[rank];
+    const char *type = get_text(message, "type");
+    one->heard_ns = crew->waited_ns;
+    if (!strcmp(type, "failed")) return on_failed(crew, wait, rank, message);
+    if (!strcmp(type, "beat")) {
+        if (get_count(message, "progress") != one->progress) wait->moved_ns = crew->waited_ns;
+        one->progress = get_count(message, "progress");
+        return 0;
+    }
+    if (strcmp(type, wait->type) != 0 || one->reply) {
+        xp_error why;
+        xp_error_set(&why, -EPROTO, "the agent answered out of turn");
+        return blame(crew, rank, &why);
+    }
+    one->reply = json_incref(message);
+    wait->missing--;
+    wait->moved_ns = crew->waited_ns;
+    if (!strcmp(type, "close")) epoll_ctl(crew->epoll_fd, EPOLL_CTL_DEL, one->handle.line.in, NULL);
+    return 0;
+}
+
+static int on_readable(team *crew, gathering *wait, uint32_t rank) {
+    json_t *message = NULL;
+    xp_error why;
+    int rc = channel_receive(&crew->members[rank].handle.line, &message, &why);
+    if (rc) return rc == -EAGAIN ? 0 : blame_channel(crew, rank, &why);
+    rc = on_message(crew, wait, rank, message);
+    json_decref(message);
+    return rc;
+}
+
+static int check_deadlines(team *crew, const gathering *wait) {
+    const uint64_t now = crew->waited_ns;
+    const uint64_t beats = SILENT_BEATS * channel_beat_ns(crew->timeout_ns);
+    if (wait->blame_ns && now < wait->blame_ns) return 0;
+    if (wait->blame_ns) {
+        const bool silent =
+            wait->lost_peer < crew->size && now - crew->members[wait->lost_peer].heard_ns > beats;
+        return silent ? blame_silence(crew, (uint32_t)wait->lost_peer) : crew->failure.error.code;
+    }
+    /* When all stand still, one that is silent too is the likely cause. */
+    const bool stalled = now - wait->moved_ns > crew->timeout_ns;
+    uint32_t late = 0;
+    for (uint32_t rank = crew->size; rank-- > 0;) {
+        const member *one = &crew->members[rank];
+        if (one->reply) continue;
+        if (now - one->heard_ns > (stalled ? beats : crew->timeout_ns)) {
+            return blame_silence(crew, rank);
+        }
+        late = rank;
+    }
+    if (!stalled) return 0;
+    char text[XP_UNIT_TEXT_MAX];
+    xp_error why;
+    xp_error_set(
+        &why, -ETIMEDOUT,
+        "no progress for %s, though the agents live: the link is cut, or one message takes "
+        "longer than --timeout",
+        xp_format_time(crew->timeout_ns, text));
+    return blame(crew, late, &why);
+}
+
+static int wait_once(team *crew, gathering *wait, uint64_t slice_ns) {
+    struct epoll_event events[64];
+    const uint64_t before = clock_now();
+    const int count = interrupt_signal() ? 0
+                                         : epoll_wait(crew->epoll_fd, events, COUNT_OF(events),
+                                                      clock_ms(slice_ns));
+    const uint64_t waited = clock_now() - before;
+    crew->waited_ns += MIN(waited, 2 * slice_ns);
+    int rc = 0;
+    for (int i = 0; i < count && !rc; i++) rc = on_readable(crew, wait, events[i].data.u32);
+    return interrupt_signal() ? xp_error_set(&crew->failure.error, -EINTR, "interrupted") : rc;
+}
+
+int team_gather(team *crew, const char *type) {
+    gathering wait = {.type = type, .missing = crew->size, .moved_ns = crew->waited_ns};
+    for (uint32_t rank = 0; rank < crew->size; rank++) {
+        json_decref(crew->members[rank].reply);
+        crew->members[rank].reply = NULL;
+        crew->members[rank].heard_ns = crew->waited_ns;
+    }
+    /* The coordinator shares cores with the ranks, so it wakes seldom. */
+    const uint64_t beat = channel_beat_ns(crew->timeout_ns);
+    uint64_t checked_ns = crew->waited_ns;
+    int rc = 0;
+    while (!rc && wait.missing) {
+        const uint64_t slice = wait.blame_ns ? MIN(beat, BLAME_GRACE_NS) : beat;
+        rc = wait_once(crew, &wait, slice);
+        if (rc || !wait.missing || crew->waited_ns - checked_ns < slice / 2) continue;
+        checked_ns = crew->waited_ns;
+        rc = check_deadlines(crew, &wait);
+    }
+    return rc ? rc : crew->failure.error.code;
+}
+
+int team_dismiss(team *crew) {
+    for (uint32_t rank = 0; rank < crew->size; rank++) {
+        xp_error why;
+        if (stop(crew, rank, crew->timeout_ns, &why)) return blame(crew, rank, &why);
+    }
+    return 0;
+}
+
+void team_free(team *crew) {
+    for (uint32_t rank = 0; rank < crew->size; rank++) {
+        stop(crew, rank, 0, NULL);
+        json_decref(crew->members[rank].reply);
+    }
+    free(crew->members);
+    if (crew->epoll_fd >= 0) close(crew->epoll_fd);
+}

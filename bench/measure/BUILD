@@ -1,0 +1,18 @@
+load("//tools/bazel:defs.bzl", "xp_library")
+
+# Timing, buffers and placement. Nothing here needs an xp_ctx.
+xp_library(
+    name = "measure",
+    srcs = glob(["*.c"]),
+    hdrs = glob(["*.h"]),
+    visibility = [
+        "//bench:__subpackages__",
+        "//tests:__subpackages__",
+        "//tools:__subpackages__",
+    ],
+    deps = [
+        "//bench/base",
+        "@system//:hwloc",
+        "@system//:xxhash",
+    ],
+)

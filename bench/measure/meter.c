@@ -1,0 +1,29 @@
+#include "bench/measure/meter.h"
+
+#include <string.h>
+
+#include "bench/base/json.h"
+
+void meter_reset(meter *gauge, uint64_t duration_ns, bool timed) {
+    json_decref(gauge->detail);
+    memset(gauge, 0, sizeof *gauge);
+    gauge->duration_ns = duration_ns;
+    gauge->trips_min = timed ? histogram_samples_needed(0.5) : 1;
+}
+
+void meter_start(meter *gauge) {
+    gauge->cpu_ns = xp_clock_ns(CLOCK_PROCESS_CPUTIME_ID);
+    gauge->start_ns = clock_now();
+    gauge->deadline_ns = gauge->start_ns + gauge->duration_ns;
+}
+
+void meter_stop(meter *gauge) {
+    gauge->elapsed_ns = clock_now() - gauge->start_ns;
+    gauge->cpu_ns = xp_clock_ns(CLOCK_PROCESS_CPUTIME_ID) - gauge->cpu_ns;
+}
+
+json_t *meter_save(const meter *gauge) {
+    return json_pack("{so so so so sO*}", "messages", new_count(gauge->messages), "bytes",
+                     new_count(gauge->bytes), "elapsed_ns", new_count(gauge->elapsed_ns), "cpu_ns",
+                     new_count(gauge->cpu_ns), "detail", gauge->detail);
+}

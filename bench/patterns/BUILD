@@ -1,0 +1,17 @@
+load("//tools/bazel:defs.bzl", "xp_library")
+
+# The traffic. It sees the public header, and no backend.
+xp_library(
+    name = "patterns",
+    srcs = glob(["*.c"]),
+    hdrs = glob(["*.h"]),
+    visibility = [
+        "//bench:__subpackages__",
+        "//tests:__subpackages__",
+        "//tools:__subpackages__",
+    ],
+    deps = [
+        "//bench/measure",
+        "//core:api",
+    ],
+)

@@ -1,0 +1,62 @@
+/* Rank 0 sends, rank 1 answers. Both send from the handler, the soonest that they can. */
+#include "bench/patterns/pattern.h"
+
+typedef struct rally {
+    peer_link *owed; /* a send that found no room */
+    size_t turn;     /* the connections are used in turn */
+    uint64_t last_ns;
+    bool over;
+} rally;
+
+static void hit(session *run, rally *state, peer_link *link) {
+    state->owed = session_send(run, link, 0) ? NULL : link;
+}
+
+static void on_ping(session *run, peer_link *link, const void *data) {
+    (void)data;
+    hit(run, run->part.state, link);
+}
+
+/* One clock reading ends a round trip and starts the next; the sums are done while it flies. */
+static void on_pong(session *run, peer_link *link, const void *data) {
+    (void)link, (void)data;
+    rally *state = run->part.state;
+    meter *gauge = &run->place->gauge;
+    const uint64_t now = clock_now();
+    if (++state->turn == run->link_count) state->turn = 0;
+    state->over = !meter_wants_trip(gauge, now, gauge->round_trips.count + 1);
+    if (!state->over) hit(run, state, run->links[state->turn]);
+    histogram_add(&gauge->round_trips, now - state->last_ns);
+    meter_count(gauge, 2, run->place->size);
+    state->last_ns = now;
+}
+
+static void on_end(session *run, peer_link *link, note_kind kind, note body) {
+    (void)link, (void)body;
+    rally *state = run->part.state;
+    state->over = kind == NOTE_END;
+}
+
+static int pingpong_pass(session *run) {
+    const bool serves = run->place->rank == 0;
+    rally state = {0};
+    int rc = session_begin(run, (role){true, true, serves ? on_pong : on_ping, on_end, &state});
+    if (!rc && serves) {
+        state.last_ns = clock_now();
+        hit(run, &state, run->links[0]);
+    }
+    while (!rc && !state.over) {
+        rc = session_poll(run, true);
+        if (state.owed) hit(run, &state, state.owed);
+    }
+    if (serves) session_note(run, run->links[0], NOTE_END, (note){0});
+    return session_end(run);
+}
+
+const pattern pingpong_pattern = {
+    .name = "pingpong",
+    .help = "one message at a time, there and back: latency",
+    .ranks_max = 2,
+    .linked = topology_all,
+    .pass = pingpong_pass,
+};

@@ -1,0 +1,28 @@
+load("//tools/bazel:defs.bzl", "PLUGINS", "PLUGIN_ENV", "xp_binary")
+
+xp_binary(
+    name = "rigged",
+    testonly = True,
+    srcs = ["rigged.c"],
+    linkopts = ["-Wl,--wrap=xp_send,--wrap=xp_describe,--wrap=pattern_find"],
+    deps = [
+        "//bench/patterns",
+        "//tools/xport:commands",
+    ],
+)
+
+[sh_test(
+    name = script[:-len(".sh")],
+    size = "medium",
+    srcs = [script],
+    data = [
+        "common.sh",
+        ":rigged",
+        "//docs:options.md",
+        "//tools/xport",
+    ],
+    env = dict(
+        PLUGIN_ENV,
+        XPORT_TEST_SPECS = "tcp ucx:tls=tcp ucx:tls=sm" if "ucx" in PLUGINS else "tcp",
+    ),
+) for script in glob(["*_test.sh"])]

@@ -1,0 +1,86 @@
+#!/bin/bash
+# What goes wrong is reported once, with its place, and loses nothing that was finished.
+# shellcheck source=tests/cli/common.sh
+source tests/cli/common.sh
+saved=$TEST_TMPDIR/saved.json
+
+says_once() {
+    says "$1"
+    [[ $(wc -l <"$err") == 1 ]] || fail "more than one line of errors"
+}
+
+faulty() {
+    exits 3 env XPORT_FAULT="$1" "$rigged" run pingpong --warmup 0 --json "${quick[@]}" "${@:2}"
+}
+
+measuring() {
+    read -ra agents < <(cat "/proc/$run/task/$run/children" && echo)
+    [[ ${#agents[@]} == 2 ]] && (($(cut -d' ' -f14,15 "/proc/${agents[1]}/stat" | tr ' ' +) > 10))
+}
+
+gone() {
+    ! grep -qs '^State:.[^Z]' "/proc/${agents[0]}/status" "/proc/${agents[1]}/status"
+}
+
+# Leaves the coordinator in $run.
+start() {
+    "$xport" run stream --sizes 64k --wait sleep "$@" >"$out" 2>"$err" &
+    run=$!
+}
+
+ends() {
+    local status=0
+    wait "$run" || status=$?
+    [[ $status == "$1" ]] || fail "exited with $status, not $1"
+}
+
+faulty corrupt --verify --sizes 100000,8
+says_once 'rank 1 on .*phase measure .*message 3 from rank 0 differs at offset 77777'
+every '.size == 8'
+faulty lose --sizes 100000 --timeout 2s
+says_once 'no progress for 2s'
+faulty wire --sizes 8,16
+says_once 'asks for tcp, but the traffic went over shm'
+
+if ! compgen -G '/sys/class/infiniband/*' >/dev/null; then
+    for spec in verbs ucx:tls=rc; do
+        exits 3 "$xport" run pingpong -t "$spec" --json
+        says_once "$spec: rank . on .*phase open: .*(RDMA|plugin)"
+        holds '.results == []'
+    done
+fi
+
+# A round longer than --timeout is no stall.
+exits 0 "$xport" run stream --sizes 64k --wait sleep --rounds 1 --warmup 0 --time 3s --timeout 2s
+
+echo earlier >"$saved"
+start --time 100s -o "$saved"
+eventually measuring
+kill -KILL "${agents[1]}"
+ends 3
+says_once 'rank 1 on .*phase measure .*signal 9'
+eventually gone
+says '^earlier$' "$saved"
+
+start --time 100s --timeout 2s
+eventually measuring
+kill -STOP "${agents[1]}"
+ends 3
+says_once 'rank 1 on .*stopped'
+eventually gone
+
+start --time 100s
+eventually measuring
+kill -KILL "$run"
+ends 137
+eventually gone
+
+start --time 20ms --rounds 10000 -o "$saved"
+eventually grep -q '"results"' "$saved"
+kill -INT "$run"
+ends 130
+holds '(.complete | not) and (.results[0].rounds | length) > 0' "$saved"
+says Incomplete "$out"
+
+exits 3 "$xport" run stream --sizes 8 "${quick[@]}" -o /dev/full
+says_once 'No space left'

@@ -1,0 +1,43 @@
+/* The command, with faults that $XPORT_FAULT switches on, and a pattern for any number of ranks. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "bench/patterns/flow.h"
+#include "bench/patterns/pattern.h"
+
+#define FAULTY_SIZE 100000
+#define FAULTY_MESSAGE 3
+#define FAULTY_OFFSET 77777
+
+__typeof__(xp_send) __real_xp_send, __wrap_xp_send;
+__typeof__(xp_describe) __real_xp_describe, __wrap_xp_describe;
+__typeof__(pattern_find) __real_pattern_find, __wrap_pattern_find;
+
+static bool fault_is(const char *name) {
+    const char *fault = getenv("XPORT_FAULT");
+    return fault && strcmp(fault, name) == 0;
+}
+
+int __wrap_xp_send(xp_conn *conn, const void *buf, size_t len, xp_mr *mr, unsigned flags,
+                   void *user) {
+    static unsigned sent;
+    if (len == FAULTY_SIZE && sent++ == FAULTY_MESSAGE) {
+        if (fault_is("lose")) return 0;
+        if (fault_is("corrupt")) ((uint8_t *)buf)[FAULTY_OFFSET] ^= 1;
+    }
+    return __real_xp_send(conn, buf, len, mr, flags, user);
+}
+
+int __wrap_xp_describe(xp_conn *conn, xp_conn_info *out) {
+    const int rc = __real_xp_describe(conn, out);
+    if (fault_is("wire")) out->wire = XP_WIRE_SHM;
+    return rc;
+}
+
+const pattern *__wrap_pattern_find(const char *name) {
+    static pattern mesh;
+    mesh = bistream_pattern;
+    mesh.name = "mesh";
+    mesh.ranks_max = RANKS_MAX;
+    return strcmp(name, mesh.name) == 0 ? &mesh : __real_pattern_find(name);
+}

@@ -1,0 +1,39 @@
+#include "tools/analysis/stats.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+static int ascending(const void *left, const void *right) {
+    const double a = *(const double *)left;
+    const double b = *(const double *)right;
+    return (a > b) - (a < b);
+}
+
+/* The largest k such that fewer than k of n values fall below the median with at most `chance`.
+ * The binomial terms are kept as logarithms, as 2^-n underflows. */
+static size_t order_within(size_t n, double chance) {
+    double log_term = -(double)n * M_LN2;
+    double total = exp(log_term);
+    size_t k = 0;
+    for (; total <= chance; k++) {
+        log_term += log((double)(n - k) / (double)(k + 1));
+        total += exp(log_term);
+    }
+    return k;
+}
+
+estimate stats_median(double *values, size_t count, double confidence) {
+    estimate result = {NAN, NAN, NAN};
+    for (size_t i = 0; i < count; i++) {
+        if (isnan(values[i])) return result;
+    }
+    if (!count) return result;
+    qsort(values, count, sizeof *values, ascending);
+    result.value = (values[(count - 1) / 2] + values[count / 2]) / 2;
+    const size_t k = order_within(count, (1 - confidence) / 2);
+    if (k) {
+        result.low = values[k - 1];
+        result.high = values[count - k];
+    }
+    return result;
+}

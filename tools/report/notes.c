@@ -1,0 +1,83 @@
+#include <inttypes.h>
+
+#include "bench/base/json.h"
+#include "core/units.h"
+#include "tools/report/terminal.h"
+
+#define CPUS_LISTED 8
+
+static void print_placement(const json_t *record, FILE *out) {
+    const json_t *ranks = json_object_get(record, "placement");
+    if (!json_is_integer(json_object_get(json_array_get(ranks, 0), "cpu"))) {
+        fputs("; not pinned", out);
+    } else if (json_array_size(ranks) <= CPUS_LISTED) {
+        for (size_t i = 0; i < json_array_size(ranks); i++) {
+            fprintf(out, "%s%" PRIu64, i ? "," : "; CPUs ",
+                    get_count(json_array_get(ranks, i), "cpu"));
+        }
+    }
+    if (get_flag(record, "shared_cores")) {
+        fprintf(out, "; ranks share cores, and %s",
+                get_text(json_object_get(record, "params"), "wait"));
+    }
+}
+
+static void print_row(const json_t *record, FILE *out) {
+    const json_t *link = json_object_get(record, "link");
+    fprintf(out, "%s: %s, %s%s", get_text(record, "transport"), get_text(link, "device"),
+            get_text(record, "scope"), get_flag(record, "emulated") ? " (* emulated)" : "");
+    if (get_count(link, "mtu")) fprintf(out, ", MTU %" PRIu64, get_count(link, "mtu"));
+    print_placement(record, out);
+    fputc('\n', out);
+}
+
+static void print_rows(const json_t *records, FILE *out) {
+    bool said_unregistered = false;
+    for (size_t i = 0; i < json_array_size(records); i++) {
+        const json_t *record = json_array_get(records, i);
+        if (!i || get_count(record, "row") != get_count(json_array_get(records, i - 1), "row")) {
+            print_row(record, out);
+            said_unregistered = false;
+        }
+        if (said_unregistered || !*get_text(record, "unregistered")) continue;
+        char size[XP_UNIT_TEXT_MAX];
+        fprintf(out, "  from size %s, buffers were pinned for each call: %s\n",
+                xp_format_size(get_count(record, "size"), size), get_text(record, "unregistered"));
+        said_unregistered = true;
+    }
+}
+
+static void print_method(const json_t *document, const json_t *first, FILE *out) {
+    const uint64_t rounds = get_count(document, "rounds");
+    fprintf(out, "Median of %" PRIu64 " round%s of %s%s.%s\n", rounds, rounds == 1 ? "" : "s",
+            get_text(json_object_get(first, "params"), "time"),
+            rounds < 6 ? " (an interval takes 6)" : ", ± its 95% interval",
+            get_count(json_array_get(json_object_get(first, "rounds"), 0), "round_trips")
+                ? " Latency is half a round trip."
+                : "");
+}
+
+void print_notes(const json_t *document, FILE *out) {
+    const json_t *records = json_object_get(document, "results");
+    const json_t *unavailable = json_object_get(document, "unavailable");
+    if (json_array_size(records)) print_method(document, json_array_get(records, 0), out);
+    print_rows(records, out);
+    for (size_t i = 0; i < json_array_size(unavailable); i++) {
+        const json_t *row = json_array_get(unavailable, i);
+        fprintf(out, "%s: unavailable: %s\n", get_text(row, "transport"), get_text(row, "cause"));
+    }
+    if (json_array_size(records) && !get_flag(document, "complete")) {
+        fputs("Incomplete: some rows are missing, or rest on fewer rounds.\n", out);
+    }
+}
+
+void print_failure(const json_t *failure, FILE *out) {
+    char size[XP_UNIT_TEXT_MAX];
+    fprintf(out, "xport: %s: rank %" PRIu64 " on %s, phase %s", get_text(failure, "transport"),
+            get_count(failure, "rank"), get_text(failure, "host"), get_text(failure, "phase"));
+    if (*get_text(failure, "pattern")) {
+        fprintf(out, " (%s, size %s)", get_text(failure, "pattern"),
+                xp_format_size(get_count(failure, "size"), size));
+    }
+    fprintf(out, ": %s\n", get_text(failure, "cause"));
+}

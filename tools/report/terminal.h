@@ -1,0 +1,19 @@
+/* A result document, live or saved, for a terminal. */
+#ifndef XPORT_TOOLS_REPORT_TERMINAL_H
+#define XPORT_TOOLS_REPORT_TERMINAL_H
+
+#include <jansson.h>
+#include <stdio.h>
+
+/* One line for each record. */
+void print_results(const json_t *document, FILE *out);
+
+/* One line for each row, from the records that `xport compare` labels. */
+void print_comparison(const json_t *document, FILE *out);
+
+/* What to know of the figures: each row's wire and placement, and what is missing. */
+void print_notes(const json_t *document, FILE *out);
+
+void print_failure(const json_t *failure, FILE *out);
+
+#endif

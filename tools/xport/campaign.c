@@ -1,0 +1,166 @@
+#include "tools/xport/campaign.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/param.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include "bench/base/json.h"
+#include "bench/launch/interrupt.h"
+#include "core/units.h"
+#include "tools/analysis/summary.h"
+#include "tools/report/outfile.h"
+#include "tools/report/terminal.h"
+
+#define FIELD(name) offsetof(campaign, name)
+#define CLEAR_LINE "\r\033[K"
+#define SIGNAL_STATUS 128
+
+/* Saving -o as the run goes takes at most one part in so many of its time. */
+#define CHECKPOINT_SHARE 50
+
+const flag campaign_flags[] = {
+    {"transport", FLAG_TEXTS, FIELD(specs), NULL, "a row: BACKEND[:key=value,...]; repeats",
+     .value_name = "SPEC", .letter = 't'},
+    {"sizes", FLAG_SIZES, FIELD(sizes), NULL, "message sizes: 8,64k, or doubling as 0..4M",
+     .max = XP_MESSAGE_MAX},
+    {"rounds", FLAG_COUNT, FIELD(rounds), "7", "launches of each row", .min = 1, .max = 10000},
+    {"seed", FLAG_COUNT, FIELD(seed), "auto", "of the order of rows", .max = UINT32_MAX},
+    {"timeout", FLAG_TIME, FIELD(timeout), "10s", "fail after so long without progress",
+     .min = 100 * XP_MILLISECOND, .max = XP_SECOND * 24 * 3600},
+    {"address", FLAG_TEXT, FIELD(address), NULL, "listen here, not on loopback or the RDMA port",
+     .value_name = "IP"},
+    {"json", FLAG_SWITCH, FIELD(json), "off", .help = "print one JSON document, not a table"},
+    {"output", FLAG_TEXT, FIELD(output), NULL, "save that document", .value_name = "FILE",
+     .letter = 'o'},
+    {0},
+};
+
+void campaign_add(campaign *job, cell what) {
+    /* One more than the limit is enough for the runner to refuse. */
+    if (!job->cells) job->cells = must_calloc(CELLS_MAX + 1, sizeof *job->cells);
+    if (job->cell_count <= CELLS_MAX) job->cells[job->cell_count++] = what;
+}
+
+static json_t *make_document(const campaign *job, const runner *work, bool complete) {
+    json_t *results = json_array();
+    size_t index = 0;
+    json_t *record = NULL;
+    json_array_foreach(work->records, index, record) {
+        if (!json_array_size(json_object_get(record, "rounds"))) continue;
+        summarise(record);
+        json_array_append(results, record);
+    }
+    return json_pack("{si ss ss ss sb so so sO sO so}", "format", 1, "version", xp_version(),
+                     "command", job->command_name, "started", job->started, "complete", complete,
+                     "rounds", new_count(job->rounds), "seed", new_count(job->seed), "failures",
+                     work->failures, "unavailable", work->unavailable, "results", results);
+}
+
+static char *document_text(const json_t *document) {
+    char *body = must(json_dumps(document, JSON_INDENT(1) | JSON_REAL_PRECISION(9)));
+    char *text = NULL;
+    if (asprintf(&text, "%s\n", body) < 0) text = NULL;
+    free(body);
+    return must(text);
+}
+
+/* A run with nothing to show leaves an earlier file alone. */
+static int save(const char *path, const json_t *document, xp_error *why) {
+    if (!json_array_size(json_object_get(document, "results")) && access(path, F_OK) == 0) return 0;
+    char *text = document_text(document);
+    const int rc = outfile_write(path, text, why);
+    free(text);
+    return rc;
+}
+
+/* For a coordinator that is killed outright. An error will come again when the run ends. */
+static void checkpoint(campaign *job, const runner *work) {
+    const uint64_t start = clock_now();
+    if (!job->output || start < job->checkpoint_ns || outfile_is_stream(job->output)) return;
+    json_t *document = make_document(job, work, false);
+    save(job->output, document, NULL);
+    json_decref(document);
+    job->checkpoint_ns = start + MAX(CHECKPOINT_SHARE * (clock_now() - start), XP_SECOND);
+}
+
+static void on_step(void *arg, const runner *work, const cell *next) {
+    campaign *job = arg;
+    checkpoint(job, work);
+    if (!job->shows_progress) return;
+    char size[XP_UNIT_TEXT_MAX];
+    fprintf(stderr, CLEAR_LINE "round %" PRIu64 " of %" PRIu64 ": %.32s, %s %s", work->rounds + 1,
+            job->rounds, next->spec, next->traffic->name, xp_format_size(next->size, size));
+}
+
+static void on_failure(void *arg, const json_t *failure) {
+    const campaign *job = arg;
+    if (job->shows_progress) fputs(CLEAR_LINE, stderr);
+    print_failure(failure, stderr);
+}
+
+static void prepare_process(campaign *job) {
+    struct rlimit files;
+    getrlimit(RLIMIT_NOFILE, &files);
+    files.rlim_cur = files.rlim_max;
+    setrlimit(RLIMIT_NOFILE, &files);
+    signal(SIGPIPE, SIG_IGN);
+    interrupt_catch();
+    const time_t now = time(NULL);
+    strftime(job->started, sizeof job->started, "%FT%TZ", gmtime_r(&now, &(struct tm){0}));
+    job->shows_progress = isatty(STDERR_FILENO);
+    job->checkpoint_ns = clock_now() + XP_SECOND;
+}
+
+static int status_of(const runner *work) {
+    if (interrupt_signal()) return complain(SIGNAL_STATUS + interrupt_signal(), "interrupted");
+    int status = STATUS_FINE;
+    /* Some keys, and the address, can be checked only where they are used. */
+    for (size_t i = 0; i < json_array_size(work->failures) && status != STATUS_FAILED; i++) {
+        const json_t *failure = json_array_get(work->failures, i);
+        const bool bad_input =
+            get_count(failure, "errno") == EINVAL && !strcmp(get_text(failure, "phase"), "open");
+        status = bad_input ? STATUS_USAGE : STATUS_FAILED;
+    }
+    return status;
+}
+
+int campaign_run(campaign *job) {
+    if (job->seed == FLAG_AUTO) job->seed = (uint32_t)clock_now();
+    const local_launcher local = launcher_local(job->address);
+    const run_plan plan = {job->cells,   job->cell_count, &local.base, job->seed,
+                           job->timeout, on_step,         on_failure,  job};
+    runner work;
+    xp_error why;
+    if ((job->output && outfile_check(job->output, &why)) || runner_init(&work, &plan, &why)) {
+        return complain(STATUS_USAGE, "%s", why.text);
+    }
+    prepare_process(job);
+    while (work.rounds < job->rounds && runner_round(&work)) continue;
+    if (job->shows_progress) fputs(CLEAR_LINE, stderr);
+    const int status = status_of(&work);
+    job->document = make_document(job, &work, status == STATUS_FINE);
+    runner_free(&work);
+    return status;
+}
+
+int campaign_finish(campaign *job, int status, void (*print)(const json_t *document, FILE *out)) {
+    xp_error why;
+    if (job->document && job->output && save(job->output, job->document, &why)) {
+        status = complain(STATUS_FAILED, "%s", why.text);
+    }
+    if (job->document && job->json) {
+        char *text = document_text(job->document);
+        fputs(text, stdout);
+        free(text);
+    } else if (job->document) {
+        print(job->document, stdout);
+        print_notes(job->document, stdout);
+    }
+    json_decref(job->document);
+    free(job->cells);
+    return status;
+}

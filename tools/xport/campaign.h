@@ -1,0 +1,46 @@
+/* What the commands that measure have in common: their flags, progress, -o and the document. */
+#ifndef XPORT_TOOLS_XPORT_CAMPAIGN_H
+#define XPORT_TOOLS_XPORT_CAMPAIGN_H
+
+#include <stdio.h>
+
+#include "bench/launch/runner.h"
+#include "tools/xport/command.h"
+
+/* Starts zeroed. */
+typedef struct campaign {
+    /* From campaign_flags and param_flags. */
+    text_list specs;
+    size_list sizes;
+    uint64_t rounds;
+    uint64_t seed;
+    uint64_t timeout;
+    const char *address;
+    uint64_t json;
+    const char *output;
+    bench_params params;
+
+    const char *command_name;
+    cell *cells;
+    size_t cell_count;
+    /* After campaign_run(): the results, to which a command may add. */
+    json_t *document;
+
+    char started[32];
+    uint64_t checkpoint_ns; /* when -o may next be written */
+    bool shows_progress;
+} campaign;
+
+extern const flag campaign_flags[];
+
+/* Add a row's cells one after another. */
+void campaign_add(campaign *job, cell what);
+
+/* Measures the cells and leaves `document`, or only says why it cannot and returns STATUS_USAGE.
+ * Failures have been printed. */
+int campaign_run(campaign *job);
+
+/* Saves and prints the document, frees all, and returns the final exit status. */
+int campaign_finish(campaign *job, int status, void (*print)(const json_t *document, FILE *out));
+
+#endif

@@ -1,0 +1,53 @@
+#include <jansson.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "tools/xport/command.h"
+
+static const command *const commands[] = {
+    &compare_command,
+    &run_command,
+    &options_command,
+    &agent_command,
+};
+
+static int usage(FILE *out, int status) {
+    fputs(
+        "usage: xport COMMAND [FLAG...]\n"
+        "Runs identical traffic over UCX, raw verbs and TCP.\n\n",
+        out);
+    for (size_t i = 0; i < COUNT_OF(commands); i++) {
+        if (commands[i]->summary)
+            fprintf(out, "  %-9s %s\n", commands[i]->name, commands[i]->summary);
+    }
+    fputs(
+        "\n'xport COMMAND --help' lists its flags; 'xport --version' prints the version.\n"
+        "Exit status: 0 fine, 2 bad usage or input, 3 a run failed.\n",
+        out);
+    return status;
+}
+
+static int dispatch(int argc, char **argv) {
+    if (argc < 2) return usage(stderr, STATUS_USAGE);
+    const char *word = argv[1];
+    if (!strcmp(word, "--help") || !strcmp(word, "-h") || !strcmp(word, "help")) {
+        return usage(stdout, STATUS_FINE);
+    }
+    if (!strcmp(word, "--version")) {
+        printf("xport %s\n", xp_version());
+        return STATUS_FINE;
+    }
+    for (size_t i = 0; i < COUNT_OF(commands); i++) {
+        if (!strcmp(word, commands[i]->name)) return commands[i]->run(argc - 1, argv + 1);
+    }
+    return usage(stderr, complain(STATUS_USAGE, "there is no command '%s'", word));
+}
+
+static void *allocate(size_t size) {
+    return must(malloc(size));
+}
+
+int main(int argc, char **argv) {
+    json_set_alloc_funcs(allocate, free); /* so that building a document cannot fail */
+    return command_finish(dispatch(argc, argv));
+}
