@@ -80,6 +80,7 @@ static int post_split(struct ibv_qp *qp, const struct ibv_send_wr *request) {
 static int post_send(struct ibv_qp *qp, struct ibv_send_wr *request, struct ibv_send_wr **bad) {
     LOCKED;
     strict_seen.doorbells++;
+    strict_require(request != NULL, "nothing to post");
     for (const struct ibv_send_wr *each = request; each; each = each->next) check_send(qp, each);
     const bool split = strict_imitated.placement != AS_IT_COMES && !request->next &&
                        request->opcode == IBV_WR_RDMA_WRITE && request->num_sge &&
