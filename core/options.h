@@ -40,7 +40,8 @@ typedef struct xp_common_settings {
 /* A key that no table knows, for a backend that hands such keys on. */
 typedef struct xp_foreign_setting {
     const char *key;
-    const char *value; /* may hold commas: "tls=rc,sm" */
+    const char *value;   /* may hold commas: "tls=rc,sm" */
+    const char *nearest; /* the key in the tables that is most like it */
 } xp_foreign_setting;
 
 #define XP_SPEC_MAX 4096

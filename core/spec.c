@@ -77,7 +77,8 @@ static int apply(xp_spec *spec, const xp_foreign_setting *setting, xp_error *why
                             spec->backend->name, setting->key, option->name);
     }
     if (!*setting->value) return xp_error_set(why, -EINVAL, "%.64s= needs a value", setting->key);
-    spec->foreign[spec->foreign_count++] = *setting;
+    spec->foreign[spec->foreign_count++] =
+        (xp_foreign_setting){setting->key, setting->value, option->name};
     return 0;
 }
 
@@ -99,7 +100,7 @@ static bool cut_setting(char **rest, xp_foreign_setting *out) {
     *equals = '\0';
     if (end) *end = '\0';
     *rest = end ? end + 1 : NULL;
-    *out = (xp_foreign_setting){trim(key), trim(equals + 1)};
+    *out = (xp_foreign_setting){.key = trim(key), .value = trim(equals + 1)};
     return true;
 }
 

@@ -104,8 +104,8 @@ struct xp_conn {
     xp_list woken;
     xp_list node;
     uint32_t quiet_sweeps; /* deadline checks in a row that found us waiting in vain */
-    xp_error cause;
     /* Shared. */
+    xp_error cause; /* why it ended; its code is 0 after a clean close */
     xp_address local;
     xp_address peer;
 };
