@@ -80,6 +80,12 @@ bool xp_address_is_wildcard(const xp_address *address) {
     return address->v4.sin_addr.s_addr == INADDR_ANY;
 }
 
+bool xp_address_same_host(const xp_address *local, const xp_address *peer) {
+    const struct in6_addr near = host_of(&local->any);
+    const struct in6_addr far = host_of(&peer->any);
+    return is_loopback(&far) || IN6_ARE_ADDR_EQUAL(&near, &far);
+}
+
 int xp_address_source(const xp_address *peer, xp_address *out, xp_error *why) {
     char text[XP_ADDRESS_MAX];
     xp_address_format(peer, text);

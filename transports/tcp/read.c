@@ -89,9 +89,10 @@ static bool read_some(tcp_conn *conn) {
     const size_t room = ctx->buffer_size - in->tail;
     struct iovec parts[] = {{op ? op->buf + conn->filled : NULL, payload},
                             {in->data + in->tail, header_only ? TCP_OFFER_SIZE : room}};
-    const ssize_t got =
-        op ? recvmsg(conn->watch.fd, &(struct msghdr){.msg_iov = parts, .msg_iovlen = 2}, 0)
-           : recv(conn->watch.fd, parts[1].iov_base, parts[1].iov_len, 0);
+    struct msghdr message = {.msg_iov = parts, .msg_iovlen = 2};
+    const ssize_t got = op ? syscall(SYS_recvmsg, conn->watch.fd, &message, 0)
+                           : syscall(SYS_recvfrom, conn->watch.fd, parts[1].iov_base,
+                                     parts[1].iov_len, 0, NULL, NULL);
     if (got <= 0) {
         if (got == 0 || (errno != EAGAIN && errno != EINTR)) tcp_lost(conn, got ? errno : 0);
         return false;

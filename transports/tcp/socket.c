@@ -67,6 +67,22 @@ static void on_socket(xp_watch *watch, uint32_t events) {
     }
 }
 
+static int choose_congestion(tcp_conn *conn) {
+    xp_conn *const base = &conn->base;
+    uint64_t choice = ((const tcp_settings *)base->ctx->spec.own)->congestion;
+    if (choice == XP_AUTO) {
+        choice = xp_address_same_host(&base->local, &base->peer) ? TCP_CONGESTION_RENO
+                                                                 : TCP_CONGESTION_SYSTEM;
+    }
+    const char *const name = tcp_congestion_names[choice];
+    if (choice == TCP_CONGESTION_SYSTEM || setsockopt(conn->watch.fd, IPPROTO_TCP, TCP_CONGESTION,
+                                                      name, (socklen_t)strlen(name)) == 0) {
+        return 0;
+    }
+    return XP_CONN_FAIL_ERRNO(
+        base, "cannot use congestion=%s (see net.ipv4.tcp_allowed_congestion_control)", name);
+}
+
 static void establish(tcp_conn *conn) {
     socklen_t size = sizeof conn->base.local;
     /* Untouched pages cost nothing, and small messages stay at the start of each buffer. */
@@ -77,6 +93,7 @@ static void establish(tcp_conn *conn) {
         XP_CONN_FAIL_ERRNO(&conn->base, "cannot set up the connection");
         return;
     }
+    if (choose_congestion(conn)) return;
     conn->watch.ready = on_socket;
     tcp_rewatch(conn);
     xp_conn_ready(&conn->base);

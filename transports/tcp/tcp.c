@@ -102,7 +102,13 @@ static const xp_transport transport = {
     .counters = tcp_counters,
 };
 
+const char *const tcp_congestion_names[] = {"system", "reno", "cubic", "bbr", NULL};
+
 static const xp_option options[] = {
+    {"congestion", XP_OPTION_CHOICE, offsetof(tcp_settings, congestion), 0, 0, "auto",
+     "The congestion control. auto: the system's, but reno within a host, where pacing only costs "
+     "time",
+     tcp_congestion_names},
     {"socket_buffer", XP_OPTION_SIZE, offsetof(tcp_settings, socket_buffer), 1024, 1U << 30, "auto",
      "SO_SNDBUF and SO_RCVBUF; auto leaves them to the kernel's tuning", NULL},
     {0},

@@ -1,10 +1,15 @@
 /* The tcp backend. The byte stream is units back to back; a large payload follows its offer at
- * once, so a receiver that has not answered simply stops reading. */
+ * once, so a receiver that has not answered simply stops reading.
+ *
+ * Data moves by syscall(): libc's wrappers are cancellation points, which cost two atomic
+ * operations a call in a program with threads. */
 #ifndef XPORT_TRANSPORTS_TCP_TCP_H
 #define XPORT_TRANSPORTS_TCP_TCP_H
 
 #include <errno.h>
 #include <sys/epoll.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #include "core/clock.h"
 #include "core/transport.h"
@@ -12,7 +17,10 @@
 #define TCP_OFFER_SIZE (XP_HEADER_SIZE + 8U)
 #define TCP_LISTENER_REST (100 * XP_MILLISECOND)
 
+typedef enum tcp_congestion { TCP_CONGESTION_SYSTEM, TCP_CONGESTION_RENO } tcp_congestion;
+
 typedef struct tcp_settings {
+    uint64_t congestion;
     uint64_t socket_buffer;
 } tcp_settings;
 
@@ -77,6 +85,8 @@ static inline void tcp_buffer_compact(tcp_buffer *buffer) {
     if (buffer->tail) memmove(buffer->data, buffer->data + buffer->head, buffer->tail);
     buffer->head = 0;
 }
+
+extern const char *const tcp_congestion_names[];
 
 /* socket.c */
 int tcp_listen(xp_ctx *base, xp_address *address);

@@ -21,10 +21,10 @@ static void set_full(tcp_conn *conn, bool full) {
 /* The bytes that the socket took; 0 also if the connection is lost. */
 static size_t write_some(tcp_conn *conn, struct iovec *parts, size_t count) {
     const int flags = MSG_NOSIGNAL | MSG_DONTWAIT;
-    const ssize_t written =
-        count == 1 ? send(conn->watch.fd, parts->iov_base, parts->iov_len, flags)
-                   : sendmsg(conn->watch.fd,
-                             &(struct msghdr){.msg_iov = parts, .msg_iovlen = count}, flags);
+    const struct msghdr message = {.msg_iov = parts, .msg_iovlen = count};
+    const ssize_t written = count == 1 ? syscall(SYS_sendto, conn->watch.fd, parts->iov_base,
+                                                 parts->iov_len, flags, NULL, 0)
+                                       : syscall(SYS_sendmsg, conn->watch.fd, &message, flags);
     tcp_ctx_of(conn)->writes++;
     if (written >= 0) return (size_t)written;
     if (errno != EAGAIN && errno != EINTR) tcp_lost(conn, errno);
