@@ -5,6 +5,7 @@
 
 /* From this size on, one more system call costs less than copying what was read ahead. */
 #define LARGE (32U << 10)
+#define PEEK_MAX 2048U
 #define READS_PER_TURN 4
 #define GREETING_MAX 256U
 
@@ -78,10 +79,25 @@ static bool parse(tcp_conn *conn) {
     return xp_conn_alive(&conn->base);
 }
 
+void tcp_discard_peeked(tcp_conn *conn) {
+    if (!conn->peeked) return;
+    syscall(SYS_recvfrom, conn->watch.fd, conn->in.data, conn->peeked, MSG_TRUNC, NULL, NULL);
+    conn->peeked = 0;
+}
+
+/* In a spinning exchange of small messages we only peek, so that the kernel frees its copy while
+ * our answer travels rather than before it leaves. */
+static bool peeks(const tcp_conn *conn) {
+    return conn == tcp_ctx_of(conn)->hot && conn->wrote && conn->last_read <= PEEK_MAX &&
+           !conn->filling;
+}
+
 /* False if the socket had nothing. */
 static bool read_some(tcp_conn *conn) {
     tcp_ctx *const ctx = tcp_ctx_of(conn);
     tcp_buffer *const in = &conn->in;
+    const int flags = peeks(conn) ? MSG_PEEK : 0;
+    tcp_discard_peeked(conn);
     if (in->head == in->tail || in->head > ctx->buffer_size / 2) tcp_buffer_compact(in);
     const xp_op *const op = conn->filling;
     const size_t payload = op ? op->len - conn->filled : 0;
@@ -92,12 +108,15 @@ static bool read_some(tcp_conn *conn) {
     struct msghdr message = {.msg_iov = parts, .msg_iovlen = 2};
     const ssize_t got = op ? syscall(SYS_recvmsg, conn->watch.fd, &message, 0)
                            : syscall(SYS_recvfrom, conn->watch.fd, parts[1].iov_base,
-                                     parts[1].iov_len, 0, NULL, NULL);
+                                     parts[1].iov_len, flags, NULL, NULL);
     if (got <= 0) {
         if (got == 0 || (errno != EAGAIN && errno != EINTR)) tcp_lost(conn, got ? errno : 0);
         return false;
     }
     const size_t into_payload = (size_t)got < payload ? (size_t)got : payload;
+    conn->peeked = flags ? (size_t)got : 0;
+    conn->last_read = (size_t)got;
+    conn->wrote = false;
     conn->filled += into_payload;
     in->tail += (size_t)got - into_payload;
     conn->base.rx.heard = true;

@@ -184,6 +184,7 @@ void tcp_disconnect(xp_conn *base) {
     xp_list_remove(&conn->deferred);
     xp_watch_set(base->ctx, &conn->watch, 0);
     if (conn->watch.fd >= 0) {
+        tcp_discard_peeked(conn);
         /* An abort resets: a FIN would wait unseen behind bytes that the peer is not reading. */
         const struct linger reset = {.l_onoff = conn->full};
         setsockopt(conn->watch.fd, SOL_SOCKET, SO_LINGER, &reset, sizeof reset);

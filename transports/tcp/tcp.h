@@ -47,6 +47,9 @@ typedef struct tcp_conn {
     size_t filled;
     bool payload_next; /* an offer has been read, and not yet its payload */
     bool after_large;  /* the next unit is probably a large offer too */
+    bool wrote;        /* since the latest read */
+    size_t last_read;  /* in bytes */
+    size_t peeked;     /* bytes that we have read and the socket still holds */
     xp_list parked;    /* in tcp_ctx.parked while we do not read */
 
     tcp_buffer out; /* what the socket would not take, and the headers of queued payloads */
@@ -103,6 +106,7 @@ void tcp_flush(tcp_conn *conn);
 
 /* read.c */
 int tcp_fetch(xp_conn *base, xp_op *op, const uint8_t *ticket, size_t ticket_len);
+void tcp_discard_peeked(tcp_conn *conn);
 bool tcp_read(tcp_conn *conn);
 bool tcp_wants_bytes(const tcp_conn *conn);
 

@@ -26,6 +26,7 @@ static size_t write_some(tcp_conn *conn, struct iovec *parts, size_t count) {
                                                  parts->iov_len, flags, NULL, 0)
                                        : syscall(SYS_sendmsg, conn->watch.fd, &message, flags);
     tcp_ctx_of(conn)->writes++;
+    conn->wrote = true;
     if (written >= 0) return (size_t)written;
     if (errno != EAGAIN && errno != EINTR) tcp_lost(conn, errno);
     return 0;
