@@ -2,13 +2,15 @@
 
 #include <string.h>
 
-/* The last takes every spec. */
+#include "bench/base/must.h"
+
+/* The first whose prefix fits takes a spec. The library's is empty, so it stays last. */
 static const driver *const drivers[] = {
     &library_driver,
 };
 
 const driver *driver_for(const char *spec) {
-    const driver *const *row = drivers;
-    while (strncmp(spec, (*row)->prefix, strlen((*row)->prefix)) != 0) row++;
-    return *row;
+    size_t i = 0;
+    while (i + 1 < COUNT_OF(drivers) && strstr(spec, drivers[i]->prefix) != spec) i++;
+    return drivers[i];
 }

@@ -46,7 +46,7 @@ typedef struct flag {
     uint64_t max;
     const char *const *choices; /* ends with NULL */
     const char *value_name;     /* for help, where the type does not say it */
-    char letter;
+    const char *letter;         /* its short name */
 } flag;
 
 const flag *flag_find(const flag *table, const char *name);

@@ -24,7 +24,7 @@
 
 const flag campaign_flags[] = {
     {"transport", FLAG_TEXTS, FIELD(specs), NULL, "a row: BACKEND[:key=value,...]; repeats",
-     .value_name = "SPEC", .letter = 't'},
+     .value_name = "SPEC", .letter = "t"},
     {"sizes", FLAG_SIZES, FIELD(sizes), NULL, "message sizes: 8,64k, or doubling as 0..4M",
      .max = XP_MESSAGE_MAX},
     {"rounds", FLAG_COUNT, FIELD(rounds), "7", "launches of each row", .min = 1, .max = 10000},
@@ -35,7 +35,7 @@ const flag campaign_flags[] = {
      .value_name = "IP"},
     {"json", FLAG_SWITCH, FIELD(json), "off", .help = "print one JSON document, not a table"},
     {"output", FLAG_TEXT, FIELD(output), NULL, "save that document", .value_name = "FILE",
-     .letter = 'o'},
+     .letter = "o"},
     {0},
 };
 

@@ -57,8 +57,8 @@ static void add_flag(parser *state, const flag *row, void *values) {
     const bool bare = row->type == FLAG_SWITCH;
     state->long_options[i] =
         (struct option){row->name, bare ? optional_argument : required_argument, NULL,
-                        row->letter ? row->letter : FIRST_CODE + (int)i};
-    if (row->letter) sprintf(strchr(state->letters, '\0'), "%c%s", row->letter, bare ? "" : ":");
+                        row->letter ? *row->letter : FIRST_CODE + (int)i};
+    if (row->letter) sprintf(strchr(state->letters, '\0'), "%s%s", row->letter, bare ? "" : ":");
 }
 
 static void print_flag(const flag *row, const char *initial) {
@@ -66,7 +66,7 @@ static void print_flag(const flag *row, const char *initial) {
         [FLAG_COUNT] = "N", [FLAG_SIZE] = "SIZE", [FLAG_TIME] = "TIME",  [FLAG_SWITCH] = "",
         [FLAG_CHOICE] = "", [FLAG_TEXT] = "TEXT", [FLAG_TEXTS] = "TEXT", [FLAG_SIZES] = "LIST",
     };
-    int width = row->letter ? printf("  -%c, ", row->letter) : printf("  ");
+    int width = row->letter ? printf("  -%s, ", row->letter) : printf("  ");
     width +=
         printf("--%s %s", row->name, row->value_name ? row->value_name : value_names[row->type]);
     for (size_t i = 0; row->choices && row->choices[i]; i++) {
@@ -101,7 +101,8 @@ static _Noreturn void refuse_unknown(const parser *state, const char *word) {
 
 static void take_flag(parser *state, int code, const char *text) {
     size_t i = 0;
-    while (state->long_options[i].val != code) i++;
+    while (i < state->count && state->long_options[i].val != code) i++;
+    if (i == state->count) abort();
     const flag *row = state->flags[i].row;
     if (state->flags[i].given && row->type != FLAG_TEXTS) {
         exit(complain(STATUS_USAGE, "--%s is given twice", row->name));
