@@ -5,6 +5,7 @@ typedef struct rally {
     peer_link *owed; /* a send that found no room */
     size_t turn;     /* the connections are used in turn */
     uint64_t last_ns;
+    bool last; /* the message in flight is the last */
     bool over;
 } rally;
 
@@ -17,18 +18,21 @@ static void on_ping(session *run, peer_link *link, const void *data) {
     hit(run, run->part.state, link);
 }
 
-/* One clock reading ends a round trip and starts the next; the sums are done while it flies. */
+/* A sample runs from one send to the next, so the clock is read while the message flies, and adds
+ * nothing to the trip. The last trip has no send after it, and gives no sample. */
 static void on_pong(session *run, peer_link *link, const void *data) {
     (void)link, (void)data;
     rally *state = run->part.state;
     meter *gauge = &run->place->gauge;
-    const uint64_t now = clock_now();
-    if (++state->turn == run->link_count) state->turn = 0;
-    state->over = !meter_wants_trip(gauge, now, gauge->round_trips.count + 1);
-    if (!state->over) hit(run, state, run->links[state->turn]);
-    histogram_add(&gauge->round_trips, now - state->last_ns);
     meter_count(gauge, 2, run->place->size);
+    state->over = state->last;
+    if (state->over) return;
+    if (++state->turn == run->link_count) state->turn = 0;
+    hit(run, state, run->links[state->turn]);
+    const uint64_t now = clock_now();
+    histogram_add(&gauge->round_trips, now - state->last_ns);
     state->last_ns = now;
+    state->last = !meter_wants_trip(gauge, now, gauge->round_trips.count);
 }
 
 static void on_end(session *run, peer_link *link, note_kind kind, note body) {
@@ -42,8 +46,8 @@ static int pingpong_pass(session *run) {
     rally state = {0};
     int rc = session_begin(run, (role){true, true, serves ? on_pong : on_ping, on_end, &state});
     if (!rc && serves) {
-        state.last_ns = clock_now();
         hit(run, &state, run->links[0]);
+        state.last_ns = clock_now();
     }
     while (!rc && !state.over) {
         rc = session_poll(run, true);

@@ -29,7 +29,7 @@ exits 0 "$xport" run pingpong --sizes 8 --rounds 6 --time 1ms --wait spin -o "$T
 says '^tcp +tcp +8 +[0-9.]+ ±' "$out"
 cp "$TEST_TMPDIR/saved" "$out"
 every '(.rounds | length) == 6 and .intervals.latency_us.p50[0] <= .latency_us.p50'
-every '.rounds | all(.messages == 2 * .round_trips and .latency_us.mean * .messages <= .seconds * 1e6)'
+every '.rounds | all(.messages == 2 * .round_trips + 2 and .latency_us.mean * 2 * .round_trips <= .seconds * 1e6)'
 
 one_cpu=$(jq '.results[0].placement[1].cpu' "$out")
 exits 0 taskset -c "$one_cpu" "$xport" run pingpong --sizes 8 --rounds 1 --time 5ms --json
