@@ -85,7 +85,10 @@ static int watch_for(ucx_conn *conn, uint32_t events) {
 
 static int establish(ucx_conn *conn) {
     socklen_t size = sizeof conn->base.local;
-    if (getsockname(conn->control.fd, &conn->base.local.any, &size) != 0)
+    socklen_t peer_size = sizeof conn->base.peer;
+    /* The kernel takes a wildcard address to mean this host, and UCX does not. */
+    if (getsockname(conn->control.fd, &conn->base.local.any, &size) != 0 ||
+        getpeername(conn->control.fd, &conn->base.peer.any, &peer_size) != 0)
         return XP_CONN_FAIL_ERRNO(&conn->base, "cannot set up the connection");
     conn->phase = UCX_PHASE_CALLING;
     conn->control.ready = on_readable;
