@@ -121,6 +121,15 @@ TEST(Wires, EndsWithNoneInCommonDoNotConnect) {
     EXPECT_TRUE(Says(end->cause, "no wire in common"));
 }
 
+TEST(Wires, AFailureAtTheListenerReachesWhoeverConnects) {
+    Ucx ucx;
+    const rig_node *server = ucx.Listen("ucx:tls=tcp,tcp_rx_seg_size=1k");
+    const rig_end *end = end_connect(ucx.Open("ucx:tls=tcp"), server->address);
+    ucx.Until([&] { return end->closed; });
+    EXPECT_TRUE(Says(end->cause, "set-up failed at the peer"));
+    EXPECT_TRUE(Says(end->cause, "RX segment size"));
+}
+
 TEST(Wires, LoopbackBindsNothingElsewhere) {
     for (const std::string spec : {"ucx", "ucx:tls=tcp"}) {
         for (const std::string host : {"127.0.0.1", "::1"}) {

@@ -43,8 +43,9 @@ typedef enum ucx_record_kind {
     UCX_RECORD_CALL = 1, /* from the connecting side */
     UCX_RECORD_ANSWER,
     UCX_RECORD_PAIR,
-    UCX_RECORD_READY, /* from the passive side: core may now speak */
-    UCX_RECORD_DONE,  /* the sender needs nothing more from the endpoint */
+    UCX_RECORD_READY,  /* from the passive side: core may now speak */
+    UCX_RECORD_FAILED, /* instead of READY; `address` holds a sentence */
+    UCX_RECORD_DONE,   /* the sender needs nothing more from the endpoint */
 } ucx_record_kind;
 
 typedef struct ucx_ctx ucx_ctx;
@@ -83,7 +84,7 @@ typedef struct ucx_conn {
     uint64_t peer_key;
     ucx_worker *worker;
     ucx_phase phase;
-    bool peer_ready;
+    bool ready; /* READY has been sent or heard */
     bool peer_done;
     uint32_t parcel_count;
     xp_list parcels;
@@ -115,6 +116,7 @@ struct ucx_ctx {
     xp_list changing;  /* connections that are WIRING, LINGERING or CLOSING */
     xp_list orphans;   /* parcels that UCX still held when their connection went */
     ucx_worker workers[UCX_WORKERS_MAX];
+    uint32_t segment_unit_max; /* for shared memory and RDMA, whose segments hold 8 KiB */
     xp_watch listener;
     uint64_t listen_again_ns; /* not 0: the listener rests until then */
     ucx_config config;
@@ -131,6 +133,11 @@ static inline ucx_conn *ucx_conn_of(xp_conn *conn) {
 
 static inline bool ucx_in_shared_memory(const ucx_conn *conn) {
     return conn->worker->place.family == AF_UNSPEC;
+}
+
+static inline bool ucx_peer_is_local(const ucx_conn *conn) {
+    char interface[XP_NAME_MAX];
+    return xp_address_interface(&conn->base.peer, interface);
 }
 
 /* Shared memory lets a receiver read a buffer that its sender has taken back. A sender closes the
@@ -172,6 +179,8 @@ void ucx_control_close(xp_ctx *ctx, xp_watch *watch);
 int ucx_setup_call(ucx_conn *conn);
 int ucx_setup_hear(ucx_conn *conn, const ucx_record *record);
 void ucx_setup_admit(ucx_conn *conn, ucp_conn_request_h request);
+/* The peer gave up during set-up, and its own reason is still to be read. */
+bool ucx_setup_awaits_reason(const ucx_conn *conn);
 void ucx_setup_advance(ucx_conn *conn);
 /* After this no message and no peer reaches the connection. */
 void ucx_setup_withdraw(ucx_conn *conn);

@@ -36,7 +36,7 @@ bool ucx_control_is_open(const ucx_conn *conn) {
     return conn->control.fd >= 0 && poll(&ended, 1, 0) <= 0;
 }
 
-/* A side sends at most four records, so the socket always has room. */
+/* A side sends only a few records, so the socket always has room. */
 int ucx_control_send(ucx_conn *conn, ucx_record_kind kind, ucx_record *record) {
     memcpy(record->magic, magic, sizeof magic);
     record->kind = htole32(kind);

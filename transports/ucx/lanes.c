@@ -71,6 +71,7 @@ int ucx_lanes_check(ucx_conn *conn) {
                                 "rule out: use an address of the device that you want",
                                 lane->transport, lane->device);
     }
+    if (found.all[0].wire != XP_WIRE_TCP) conn->base.unit_max = ucx_ctx_of(ctx)->segment_unit_max;
     if (found.all[0].wire == XP_WIRE_RDMA && ctx->rdma_device[0] == '\0')
         ctx->rdma_port = name_device(&found.all[0], ctx->rdma_device);
     return 0;
@@ -96,7 +97,7 @@ int ucx_describe(xp_conn *base, xp_conn_info *out) {
     out->gid_index = gid_index_of(conn->worker, first);
     out->mtu = 0;
     /* Between two addresses of one host, packets cross loopback whichever device UCX names. */
-    if (first->wire == XP_WIRE_TCP && strcmp(first->device, conn->worker->place.interface) == 0)
+    if (first->wire == XP_WIRE_TCP && ucx_peer_is_local(conn))
         (void)xp_address_route(&base->local, &base->peer, out->device);
     char list[UCX_VALUE_MAX] = "";
     for (size_t i = 0; i < found.count; i++) {

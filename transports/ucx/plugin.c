@@ -6,6 +6,9 @@
 #include "core/clock.h"
 #include "transports/ucx/parcel.h"
 
+/* Over TCP, UCX writes up to its 64 KiB receive segment in one system call. */
+#define TCP_UNIT_MAX (60U * 1024)
+
 /* A descriptor in the epoll set slows every packet, so a caller that spins is spared it. */
 #define SPINS_BEFORE_UNWATCH 1024
 #define DEADLINE_POLL_NS (20 * XP_MILLISECOND)
@@ -19,6 +22,9 @@ static int ucx_open(xp_ctx *ctx) {
     xp_list_init(&ucx->changing);
     xp_list_init(&ucx->orphans);
     ucx->listener.fd = -1;
+    ucx->segment_unit_max = ctx->unit_max;
+    if (ctx->spec.common.pack == XP_AUTO && ctx->unit_max < TCP_UNIT_MAX)
+        ctx->unit_max = TCP_UNIT_MAX;
     const int result = ucx_config_parse(&ucx->config, &ctx->spec, &ctx->error);
     return result != 0 ? result : ucx_resources_probe(&ucx->allowed, &ucx->config, &ctx->error);
 }

@@ -3,7 +3,9 @@
  * The two sides exchange keys and the wires that they allow. On one host they then pair endpoints
  * in shared memory, if both may. Otherwise the passive side opens a UCX listener for this one
  * connection, which ties the endpoint to it and leaves no port open afterwards. */
+#include <ctype.h>
 #include <errno.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/random.h>
 
@@ -39,8 +41,24 @@ static int assign_key(ucx_conn *conn) {
     return 0;
 }
 
+/* The application on the passive side has not seen this connection, so only the peer can tell. */
+static void send_reason(ucx_conn *conn) {
+    const xp_error *cause = &conn->base.cause;
+    ucx_record record = {0};
+    (void)snprintf((char *)record.address, sizeof record.address, "%s", cause->text);
+    ucx_control_send(conn, UCX_RECORD_FAILED, &record);
+}
+
+static int hear_reason(ucx_conn *conn, const ucx_record *record) {
+    char text[XP_ERROR_MAX] = "";
+    for (size_t i = 0; i < sizeof text - 1 && record->address[i] != 0; i++)
+        text[i] = isprint(record->address[i]) ? (char)record->address[i] : '?';
+    return XP_CONN_FAIL(&conn->base, -ECONNREFUSED, "set-up failed at the peer: %s", text);
+}
+
 void ucx_setup_withdraw(ucx_conn *conn) {
     ucx_ctx *ucx = owner(conn);
+    if (conn->base.passive && conn->greeting.kind != 0 && !conn->ready) send_reason(conn);
     const size_t slot = conn->key & UCX_SLOT_MASK;
     if (slot < ucx->slot_count && ucx->slots[slot] == conn) ucx->slots[slot] = NULL;
     ucx_door_leave(conn);
@@ -68,12 +86,16 @@ static int start_wiring(ucx_conn *conn) {
     return 0;
 }
 
+bool ucx_setup_awaits_reason(const ucx_conn *conn) {
+    return !conn->ready && !ucx_control_is_open(conn);
+}
+
 void ucx_setup_advance(ucx_conn *conn) {
     const ucs_status_t status =
         conn->request != NULL ? ucp_request_check_status(conn->request) : UCS_OK;
     /* The connecting side speaks first, and the other must have its endpoint by then. */
-    const bool early = status == UCS_OK && !conn->base.passive && !conn->peer_ready;
-    if (status == UCS_INPROGRESS || early) return;
+    const bool early = status == UCS_OK && !conn->base.passive && !conn->ready;
+    if (status == UCS_INPROGRESS || early || ucx_setup_awaits_reason(conn)) return;
     if (conn->request != NULL) ucp_request_free(conn->request);
     conn->request = NULL;
     conn->phase = UCX_PHASE_OPEN;
@@ -81,6 +103,7 @@ void ucx_setup_advance(ucx_conn *conn) {
     ucx_door_leave(conn);
     if (status != UCS_OK) ucx_conn_fail(conn, status, "UCX cannot connect");
     if (!xp_conn_alive(&conn->base) || ucx_lanes_check(conn) != 0) return;
+    conn->ready = true;
     if (conn->base.passive) ucx_control_send(conn, UCX_RECORD_READY, &(ucx_record){0});
     xp_conn_ready(&conn->base);
 }
@@ -88,9 +111,7 @@ void ucx_setup_advance(ucx_conn *conn) {
 /* ---- Shared memory ---- */
 
 static bool may_share_memory(const ucx_conn *conn) {
-    char route[XP_NAME_MAX];
-    return (owner(conn)->allowed.wires & UCX_WIRE(XP_WIRE_SHM)) &&
-           xp_address_route(&conn->base.local, &conn->base.peer, route) && strcmp(route, "lo") == 0;
+    return (owner(conn)->allowed.wires & UCX_WIRE(XP_WIRE_SHM)) && ucx_peer_is_local(conn);
 }
 
 static int offer_shared_memory(ucx_conn *conn, ucx_record *record) {
@@ -242,9 +263,10 @@ int ucx_setup_hear(ucx_conn *conn, const ucx_record *record) {
         return passive ? hear_call(conn) : hear_answer(conn);
     }
     if (conn->phase == UCX_PHASE_WIRING && kind == UCX_RECORD_READY) {
-        conn->peer_ready = true;
+        conn->ready = true;
         return 0;
     }
+    if (kind == UCX_RECORD_FAILED) return hear_reason(conn, record);
     uint64_t number = le64toh(record->number);
     if (conn->phase == UCX_PHASE_PAIRING && kind == UCX_RECORD_PAIR)
         return join_pair(conn, &number);

@@ -69,7 +69,8 @@ static void on_endpoint_error(void *arg, ucp_ep_h ep, ucs_status_t status) {
     const ucx_ctx *ucx = arg;
     for (size_t i = 0; i < ucx->slot_count; i++) {
         ucx_conn *conn = ucx->slots[i];
-        if (conn != NULL && conn->ep == ep) ucx_conn_fail(conn, status, "UCX lost the peer");
+        if (conn != NULL && conn->ep == ep && !ucx_setup_awaits_reason(conn))
+            ucx_conn_fail(conn, status, "UCX lost the peer");
     }
 }
 
