@@ -35,8 +35,10 @@ xp_library(
 # All that a backend sees of core.
 xp_library(
     name = "backend",
+    srcs = ["socket.c"],
     hdrs = [
         "options.h",
+        "socket.h",
         "state.h",
         "transport.h",
         "unit.h",

@@ -33,6 +33,7 @@ TEST(Settings, MistakesAreNamed) {
     const std::map<std::string, std::string> mistakes = {
         {"rndv_tresh=16k", "did you mean 'rndv_thresh'"},
         {"rc_rx_queu_len=4", "did you mean 'rc_rx_queue_len'"},
+        {"eager_maxx=4k", "did you mean 'eager_max'"},
         {"tls=tpc,sm", "unknown transport 'tpc'"},
         {"tls=rc_verb", "did you mean 'rc_verbs'"},
         {"rndv_thresh=soon", "rndv_thresh=soon"},

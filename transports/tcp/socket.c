@@ -6,31 +6,20 @@
 
 #include "transports/tcp/tcp.h"
 
-#define SOCKET_FLAGS (SOCK_NONBLOCK | SOCK_CLOEXEC)
-#define ACCEPTS_PER_EVENT 64
-
 static void set_option(int fd, int level, int name, int value) {
     setsockopt(fd, level, name, &value, sizeof value);
 }
 
-/* An accepted socket inherits these from its listener. */
 static int open_socket(const xp_ctx *ctx, const xp_address *address) {
     const tcp_settings *const settings = (const tcp_settings *)ctx->spec.own;
-    const int fd = socket(address->any.sa_family, SOCK_STREAM | SOCKET_FLAGS, 0);
+    const int fd = xp_socket_open(address);
     if (fd < 0) return fd;
-    set_option(fd, IPPROTO_TCP, TCP_NODELAY, 1);
     set_option(fd, SOL_SOCKET, SO_KEEPALIVE, 1);
     if (settings->socket_buffer != XP_AUTO) {
         set_option(fd, SOL_SOCKET, SO_SNDBUF, (int)settings->socket_buffer);
         set_option(fd, SOL_SOCKET, SO_RCVBUF, (int)settings->socket_buffer);
     }
     return fd;
-}
-
-static int socket_error(const tcp_conn *conn) {
-    int code = 0;
-    socklen_t size = sizeof code;
-    return getsockopt(conn->watch.fd, SOL_SOCKET, SO_ERROR, &code, &size) ? errno : code;
 }
 
 int tcp_lost(tcp_conn *conn, int code) {
@@ -57,7 +46,7 @@ static void on_socket(xp_watch *watch, uint32_t events) {
     tcp_conn *const conn = XP_CONTAINER(watch, tcp_conn, watch);
     const uint32_t ended = events & (EPOLLRDHUP | EPOLLHUP | EPOLLERR);
     if (!xp_list_empty(&conn->parked)) {
-        if (ended && !tcp_wants_bytes(conn)) tcp_lost(conn, socket_error(conn));
+        if (ended && !tcp_wants_bytes(conn)) tcp_lost(conn, xp_socket_error(conn->watch.fd));
     } else if ((events & EPOLLIN || ended) && tcp_read(conn)) {
         tcp_note_traffic(conn);
     }
@@ -102,7 +91,7 @@ static void establish(tcp_conn *conn) {
 static void on_connected(xp_watch *watch, uint32_t events) {
     (void)events;
     tcp_conn *const conn = XP_CONTAINER(watch, tcp_conn, watch);
-    errno = socket_error(conn);
+    errno = xp_socket_error(conn->watch.fd);
     if (errno) {
         XP_CONN_FAIL_ERRNO(&conn->base, "cannot connect");
     } else {
@@ -121,56 +110,17 @@ static tcp_conn *adopt(xp_conn *base, int fd) {
 
 int tcp_connect(xp_conn *base) {
     tcp_conn *const conn = adopt(base, open_socket(base->ctx, &base->peer));
-    if (conn->watch.fd < 0) return xp_error_errno(&base->ctx->error, "cannot open a socket");
-    if (connect(conn->watch.fd, &base->peer.any, xp_address_size(&base->peer)) &&
-        errno != EINPROGRESS) {
-        return XP_CONN_FAIL_ERRNO(base, "cannot connect");
-    }
-    return xp_watch_set(base->ctx, &conn->watch, EPOLLOUT);
+    return xp_socket_connect(base, &conn->watch);
 }
 
-static void on_listener(xp_watch *watch, uint32_t events) {
-    (void)events;
-    tcp_ctx *const ctx = XP_CONTAINER(watch, tcp_ctx, listener);
-    for (int i = 0; i < ACCEPTS_PER_EVENT; i++) {
-        xp_address peer = {0};
-        socklen_t size = sizeof peer;
-        const int fd = accept4(watch->fd, &peer.any, &size, SOCKET_FLAGS);
-        if (fd < 0) {
-            if (errno == EAGAIN || errno == ECONNABORTED) return;
-            /* The peer stays queued and the listener readable, so rest rather than spin. */
-            xp_error_errno(&ctx->base.error, "cannot accept a connection");
-            xp_watch_set(&ctx->base, watch, 0);
-            ctx->accept_again_ns = xp_clock_ns(CLOCK_MONOTONIC) + TCP_LISTENER_REST;
-            return;
-        }
-        xp_conn *const conn = xp_conn_incoming(&ctx->base, &peer);
-        if (conn) {
-            establish(adopt(conn, fd));
-        } else {
-            close(fd);
-        }
-    }
+static void on_arrival(xp_conn *conn, int fd) {
+    establish(adopt(conn, fd));
 }
 
 int tcp_listen(xp_ctx *base, xp_address *address) {
     tcp_ctx *const ctx = (tcp_ctx *)base;
-    char text[XP_ADDRESS_MAX];
-    xp_address_format(address, text);
-    socklen_t size = xp_address_size(address);
-    const int fd = open_socket(base, address);
-    if (fd < 0) return xp_error_errno(&base->error, "cannot open a socket");
-    set_option(fd, SOL_SOCKET, SO_REUSEADDR, 1);
-    ctx->listener = (xp_watch){fd, 0, on_listener};
-    const int rc = bind(fd, &address->any, size) || listen(fd, SOMAXCONN) ||
-                           getsockname(fd, &address->any, &size)
-                       ? xp_error_errno(&base->error, "cannot listen on %s", text)
-                       : xp_watch_set(base, &ctx->listener, EPOLLIN);
-    if (rc) {
-        close(fd);
-        ctx->listener.fd = -1;
-    }
-    return rc;
+    ctx->listener.arrived = on_arrival;
+    return xp_listener_open(&ctx->listener, base, open_socket(base, address), address);
 }
 
 void tcp_disconnect(xp_conn *base) {

@@ -13,15 +13,14 @@ static int tcp_open(xp_ctx *base) {
     base->self_paced = true;
     const size_t unit_max = base->unit_max > PACK_AUTO ? base->unit_max : PACK_AUTO;
     ctx->buffer_size = 2 * (unit_max + XP_HEADER_SIZE);
-    ctx->listener.fd = -1;
     xp_list_init(&ctx->parked);
     xp_list_init(&ctx->deferred);
     return 0;
 }
 
 static void tcp_close(xp_ctx *base) {
-    const tcp_ctx *const ctx = (tcp_ctx *)base;
-    if (ctx->listener.fd >= 0) close(ctx->listener.fd);
+    tcp_ctx *const ctx = (tcp_ctx *)base;
+    xp_listener_close(&ctx->listener);
 }
 
 static void set_hot(tcp_ctx *ctx, tcp_conn *conn) {
@@ -56,10 +55,7 @@ static bool tcp_progress(xp_ctx *base) {
     tcp_ctx *const ctx = (tcp_ctx *)base;
     XP_LIST_EACH(node, &ctx->deferred) tcp_flush(XP_CONTAINER(node, tcp_conn, deferred));
     revisit_parked(ctx);
-    if (ctx->accept_again_ns && xp_clock_ns(CLOCK_MONOTONIC) >= ctx->accept_again_ns) {
-        ctx->accept_again_ns = 0;
-        xp_watch_set(base, &ctx->listener, EPOLLIN);
-    }
+    if (ctx->listener.rest_until_ns) xp_listener_resume(&ctx->listener);
     if (!ctx->hot) return true;
     if (xp_list_empty(&ctx->hot->parked)) tcp_read(ctx->hot);
     return ctx->full_sockets || (ctx->sockets > 1 && ++ctx->polls % HOT_POLLS_PER_EPOLL == 0);
@@ -68,7 +64,7 @@ static bool tcp_progress(xp_ctx *base) {
 static int tcp_arm(xp_ctx *base, uint64_t *within_ns) {
     tcp_ctx *const ctx = (tcp_ctx *)base;
     set_hot(ctx, NULL);
-    if (ctx->accept_again_ns) *within_ns = TCP_LISTENER_REST;
+    if (ctx->listener.rest_until_ns) *within_ns = XP_LISTENER_REST;
     XP_LIST_EACH(node, &ctx->parked) {
         if (tcp_wants_bytes(XP_CONTAINER(node, tcp_conn, parked))) return -EAGAIN;
     }

@@ -12,10 +12,9 @@
 #include <unistd.h>
 
 #include "core/clock.h"
-#include "core/transport.h"
+#include "core/socket.h"
 
 #define TCP_OFFER_SIZE (XP_HEADER_SIZE + 8U)
-#define TCP_LISTENER_REST (100 * XP_MILLISECOND)
 
 typedef enum tcp_congestion { TCP_CONGESTION_SYSTEM, TCP_CONGESTION_RENO } tcp_congestion;
 
@@ -62,7 +61,7 @@ typedef struct tcp_conn {
 
 typedef struct tcp_ctx {
     xp_ctx base;
-    xp_watch listener;
+    xp_listener listener;
     size_t buffer_size;
     /* While one connection has all the traffic, a spinning context reads it directly and takes it
      * out of the epoll set, which spares a system call here and a wake-up call at the sender. */
@@ -72,7 +71,6 @@ typedef struct tcp_ctx {
     uint32_t polls;
     uint32_t sockets;
     uint32_t full_sockets;
-    uint64_t accept_again_ns; /* not 0: the listener rests, for want of descriptors */
     xp_list parked;
     xp_list deferred;
     uint64_t reads;

@@ -8,7 +8,7 @@
 
 #include <errno.h>
 
-#include "core/transport.h"
+#include "core/socket.h"
 #include "transports/ucx/host.h"
 #include "transports/ucx/place.h"
 
@@ -117,8 +117,7 @@ struct ucx_ctx {
     xp_list orphans;   /* parcels that UCX still held when their connection went */
     ucx_worker workers[UCX_WORKERS_MAX];
     uint32_t segment_unit_max; /* for shared memory and RDMA, whose segments hold 8 KiB */
-    xp_watch listener;
-    uint64_t listen_again_ns; /* not 0: the listener rests until then */
+    xp_listener listener;
     ucx_config config;
     ucx_resources allowed;
 };
@@ -172,8 +171,6 @@ ucs_status_t ucx_use_registration(ucx_worker *worker, const xp_op *op, ucp_reque
 int ucx_listen(xp_ctx *ctx, xp_address *address);
 int ucx_connect(xp_conn *base);
 int ucx_control_send(ucx_conn *conn, ucx_record_kind kind, ucx_record *record);
-void ucx_listener_resume(ucx_ctx *ucx);
-void ucx_control_close(xp_ctx *ctx, xp_watch *watch);
 
 /* setup.c */
 int ucx_setup_call(ucx_conn *conn);

@@ -79,7 +79,7 @@ const char *ucx_key_of(const char *variable, char *out, size_t cap) {
     return out;
 }
 
-int ucx_catalogue_find(const char *variable, xp_error *why) {
+int ucx_catalogue_find(const char *variable, const char *own_key, xp_error *why) {
     ucs_config_print_flags_t flags = UCS_CONFIG_PRINT_CONFIG | UCS_CONFIG_PRINT_HEADER |
                                      UCS_CONFIG_PRINT_DOC | UCS_CONFIG_PRINT_HIDDEN;
     char *text = ucx_text_of(print_all, &flags);
@@ -93,11 +93,12 @@ int ucx_catalogue_find(const char *variable, xp_error *why) {
     if (state.distance != 0) {
         char key[UCX_VARIABLE_MAX];
         char nearest[UCX_VARIABLE_MAX];
-        result = xp_error_set(why, -EINVAL,
-                              "unknown key '%s' for ucx: did you mean '%s'? (ucx_info -f lists "
-                              "UCX's settings)",
-                              ucx_key_of(variable, key, sizeof key),
-                              ucx_key_of(state.nearest, nearest, sizeof nearest));
+        ucx_key_of(variable, key, sizeof key);
+        ucx_key_of(state.nearest, nearest, sizeof nearest);
+        result = xp_error_set(
+            why, -EINVAL,
+            "unknown key '%s' for ucx: did you mean '%s'? (ucx_info -f lists UCX's settings)", key,
+            xp_edit_distance(key, own_key) <= state.distance ? own_key : nearest);
     }
     free(text);
     return result;

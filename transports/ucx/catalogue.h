@@ -12,8 +12,9 @@ typedef enum ucx_layer {
     UCX_LAYER_LOADER,  /* read only as UCX is loaded */
 } ucx_layer;
 
-/* Returns the layer that reads `variable` ("UCX_TLS"), or -EINVAL naming the nearest setting. */
-int ucx_catalogue_find(const char *variable, xp_error *why);
+/* Returns the layer that reads `variable` ("UCX_TLS"), or -EINVAL naming the nearest setting,
+ * which may be `own_key`, one of xport's. */
+int ucx_catalogue_find(const char *variable, const char *own_key, xp_error *why);
 
 /* Has every layer parse its variables in the environment; -EINVAL if one cannot. */
 int ucx_catalogue_check_environment(xp_error *why);

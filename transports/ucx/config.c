@@ -71,7 +71,8 @@ static int add(ucx_config *config, const xp_foreign_setting *foreign, ucp_config
         return xp_error_set(why, -EINVAL, "'%s' is given twice", foreign->key);
     char value[UCX_VALUE_MAX];
     const bool of_ucp = ucx_config_get(ucp, setting->variable + PREFIX_LEN, value)[0] != '\0';
-    const int layer = of_ucp ? UCX_LAYER_UCP : ucx_catalogue_find(setting->variable, why);
+    const int layer =
+        of_ucp ? UCX_LAYER_UCP : ucx_catalogue_find(setting->variable, foreign->nearest, why);
     if (layer < 0) return layer;
     if (layer == UCX_LAYER_LOADER || is_environment_only(setting->variable))
         return xp_error_set(why, -EINVAL,

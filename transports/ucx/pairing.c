@@ -82,15 +82,15 @@ int ucx_pair_take(ucx_conn *conn, uint64_t *number) {
     return XP_CONN_FAIL(&conn->base, -EPROTO, "the peer named an endpoint that is not free");
 }
 
-void ucx_pairs_drop_unclaimed(ucx_worker *worker) {
-    XP_LIST_EACH(node, &worker->partners) {
-        partner *other = XP_CONTAINER(node, partner, node);
-        while (!xp_list_empty(&other->unclaimed)) {
-            void *request = ucx_endpoint_close(
-                claim(other, XP_CONTAINER(other->unclaimed.next, endpoint, node)));
-            if (request != NULL) ucp_request_free(request);
-        }
+static void drop_unclaimed(partner *other) {
+    XP_LIST_EACH(node, &other->unclaimed) {
+        void *request = ucx_endpoint_close(claim(other, XP_CONTAINER(node, endpoint, node)));
+        if (request != NULL) ucp_request_free(request);
     }
+}
+
+void ucx_pairs_drop_unclaimed(ucx_worker *worker) {
+    XP_LIST_EACH(node, &worker->partners) drop_unclaimed(XP_CONTAINER(node, partner, node));
 }
 
 void ucx_pairs_free(ucx_worker *worker) {

@@ -21,7 +21,6 @@ static int ucx_open(xp_ctx *ctx) {
     ucx_host_restore();
     xp_list_init(&ucx->changing);
     xp_list_init(&ucx->orphans);
-    ucx->listener.fd = -1;
     ucx->segment_unit_max = ctx->unit_max;
     if (ctx->spec.common.pack == XP_AUTO && ctx->unit_max < TCP_UNIT_MAX)
         ctx->unit_max = TCP_UNIT_MAX;
@@ -31,7 +30,7 @@ static int ucx_open(xp_ctx *ctx) {
 
 static void ucx_close(xp_ctx *ctx) {
     ucx_ctx *ucx = ucx_ctx_of(ctx);
-    ucx_control_close(ctx, &ucx->listener);
+    xp_listener_close(&ucx->listener);
     for (size_t i = 0; i < ucx->worker_count; i++) ucx_worker_destroy(&ucx->workers[i]);
     XP_LIST_EACH(node, &ucx->orphans) free(XP_CONTAINER(node, ucx_parcel, node));
     free(ucx->slots);
@@ -61,7 +60,7 @@ static bool ucx_progress(xp_ctx *ctx) {
         ucx->refusals = 0;
     }
     if (!xp_list_empty(&ucx->changing)) advance_changing(ucx);
-    if (ucx->listen_again_ns != 0) ucx_listener_resume(ucx);
+    if (ucx->listener.rest_until_ns != 0) xp_listener_resume(&ucx->listener);
     if (++ucx->spins == SPINS_BEFORE_UNWATCH) unwatch_workers(ucx);
     return false;
 }
@@ -84,7 +83,7 @@ static int ucx_arm(xp_ctx *ctx, uint64_t *within_ns) {
     /* UCX's rule: arm only after a progress call that found nothing. */
     if (ucx->stirred) return -EAGAIN;
     ucx->spins = 0;
-    if (!xp_list_empty(&ucx->changing) || ucx->listen_again_ns != 0)
+    if (!xp_list_empty(&ucx->changing) || ucx->listener.rest_until_ns != 0)
         lower(within_ns, DEADLINE_POLL_NS);
     bool refused = false;
     for (size_t i = 0; i < ucx->worker_count; i++) {

@@ -15,7 +15,7 @@ static void enter(ucx_conn *conn, ucx_phase phase, uint64_t within_ns) {
 }
 
 static void close_endpoint(ucx_conn *conn) {
-    ucx_control_close(conn->base.ctx, &conn->control);
+    xp_socket_close(conn->base.ctx, &conn->control);
     if (conn->request != NULL) ucp_request_free(conn->request);
     conn->request = conn->ep != NULL ? ucx_endpoint_close(conn->ep) : NULL;
     conn->ep = NULL;
