@@ -111,6 +111,7 @@ struct ucx_ctx {
     size_t slot_count;
     size_t worker_count;
     bool stirred;      /* UCX may have work that no descriptor will announce */
+    bool rechecked;    /* armed, and progress has found nothing since */
     uint32_t spins;    /* calls of progress() since arm() */
     uint32_t refusals; /* times running that UCX would not arm, yet had nothing to do */
     xp_list changing;  /* connections that are WIRING, LINGERING or CLOSING */

@@ -57,6 +57,7 @@ static bool ucx_progress(xp_ctx *ctx) {
     for (size_t i = 0; i < ucx->worker_count; i++) {
         if (ucp_worker_progress(ucx->workers[i].handle) == 0) continue;
         ucx->stirred = true;
+        ucx->rechecked = false;
         ucx->refusals = 0;
     }
     if (!xp_list_empty(&ucx->changing)) advance_changing(ucx);
@@ -94,9 +95,13 @@ static int ucx_arm(xp_ctx *ctx, uint64_t *within_ns) {
             return ucx_error(&ctx->error, status, "cannot wait on UCX");
         refused |= status == UCS_ERR_BUSY;
     }
+    /* UCX counts on arming to announce a completion that came just before it, which only some
+     * devices do. So on RDMA it makes progress once more after it has armed. */
+    const bool settled = ucx->rechecked || !(ucx->allowed.wires & UCX_WIRE(XP_WIRE_RDMA));
+    ucx->rechecked = !refused;
     if (refused) return nap(ucx, within_ns);
     ucx->refusals = 0;
-    return 0;
+    return settled ? 0 : -EAGAIN;
 }
 
 /* Until a connection has made a worker, the values are those that it would start from. */
