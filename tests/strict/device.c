@@ -135,7 +135,6 @@ EXPORT int ibv_close_device(struct ibv_context *context) {
 EXPORT int ibv_query_device(struct ibv_context *context, struct ibv_device_attr *device_attr) {
     const int rc = REAL(ibv_query_device)(context, device_attr);
     if (!strict_from_plugin(CALLER)) return rc;
-    device_attr->vendor_id = 0;
     device_attr->max_qp_rd_atom = (int)strict_imitated.reads_served;
     device_attr->max_qp_wr = (int)strict_imitated.queue_max;
     device_attr->max_cqe = (int)strict_imitated.cq_max;

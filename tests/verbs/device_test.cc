@@ -136,7 +136,7 @@ TEST_P(Device, ASmallCqIsSharedWithoutOverrunAndThenRefusesPeers) {
 }
 
 TEST_P(Device, EachAllocationFailsInTurn) {
-    for (const char *spec : {"verbs:srq=2,qps=2,eager_rdma_after=1,eager_max=1k",
+    for (const char *spec : {"verbs:srq=2,qps=2,windows=on,eager_rdma_after=1,eager_max=1k",
                              "verbs:srq=0,rndv=write,eager_max=1k"}) {
         uint32_t nth = 0;
         for (bool failed = true; failed;) {

@@ -64,7 +64,7 @@ TEST_P(Rendezvous, KeepsToThePeersReadDepth) {
 
 TEST_P(Rendezvous, AWindowSparesRegisteringEachTransfer) {
     for (const bool windows : {true, false}) {
-        Start(windows ? "" : "windows=off");
+        Start(windows ? "windows=on" : "windows=off");
         a->registered = true;
         const Counters change = Change([&] { Move(Large()); });
         EXPECT_EQ(change.at("window_grants"), windows);
@@ -75,7 +75,7 @@ TEST_P(Rendezvous, AWindowSparesRegisteringEachTransfer) {
 TEST_P(Rendezvous, OpensOnlyTheBufferAndTheDirectionAndOnlyMeanwhile) {
     for (const bool read : {true, false}) {
         for (const bool registered : {true, false}) {
-            Start(read ? "rndv=read" : "rndv=write");
+            Start(read ? "windows=on,rndv=read" : "windows=on,rndv=write");
             a->registered = b->registered = registered;
             b->hold_offers = true;
             end_send(a, 100000, 0);

@@ -47,9 +47,12 @@ static inline void take_receive(verbs_ctx *ctx, verbs_lane *lane, const struct i
     if (!ctx->shared.srq && !alive) return; /* its own buffers go with it */
     verbs_buffer *const buffer = (verbs_buffer *)(uintptr_t)done->wr_id;
     verbs_rq *const rq = ctx->shared.srq ? &ctx->shared : &conn->rq;
+    rq->posted -= !rq->srq; /* the shared queue is counted for a whole poll at once */
+    ctx->latest_completed = buffer->post;
+    buffer->post = 0;
     if (alive) take_unit(conn, buffer->data, done->byte_len);
     verbs_pool_give(&rq->pool, buffer);
-    if (rq->pool.free_count < rq->refill || verbs_rq_refill(ctx, rq) == 0) return;
+    if (verbs_rq_postable(rq) < rq->refill || verbs_rq_refill(ctx, rq) == 0) return;
     if (rq->srq) {
         verbs_fail_all(ctx, &ctx->base.error);
     } else {
@@ -99,6 +102,7 @@ void verbs_cq_progress(verbs_ctx *ctx) {
         }
     }
     ctx->polled_count = 0;
+    if (ctx->suspects) verbs_srq_audit(ctx);
 }
 
 /* Acts on all that the CQ holds now. */

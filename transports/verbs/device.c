@@ -60,6 +60,7 @@ static int fit_settings(verbs_ctx *ctx) {
         return xp_error_errno(&ctx->base.error, "cannot query %s", ctx->base.rdma_device);
     }
     ctx->iwarp = ctx->device->device->transport_type == IBV_TRANSPORT_IWARP;
+    ctx->soft_roce = limits.vendor_id == SOFT_ROCE_VENDOR;
     ctx->message_max = port.max_msg_sz;
     if (ctx->buffer_size > ctx->message_max) {
         return xp_error_set(&ctx->base.error, -EINVAL,
@@ -73,7 +74,7 @@ static int fit_settings(verbs_ctx *ctx) {
     lower(&settings->signal_every, settings->send_queue / 2);
     ctx->slot_mask = verbs_power_of_two(settings->send_queue) - 1;
     /* Soft-RoCE runs a bind again when it retransmits the send before it, and then fails. */
-    if (settings->windows == XP_AUTO) settings->windows = limits.vendor_id != SOFT_ROCE_VENDOR;
+    if (settings->windows == XP_AUTO) settings->windows = !ctx->soft_roce;
     if (!(limits.device_cap_flags & IBV_DEVICE_MEM_WINDOW) || ctx->iwarp) settings->windows = 0;
     /* iWARP has no RNR retry, so no queue may be oversubscribed; and its WRITEs complete before
      * they arrive, so nothing on one queue pair can vouch for data on another. */

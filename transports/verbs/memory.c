@@ -11,6 +11,7 @@
 typedef struct verbs_slab {
     struct verbs_slab *next;
     struct ibv_mr *region;
+    uint32_t count;
     verbs_buffer buffers[];
 } verbs_slab;
 
@@ -70,22 +71,30 @@ void verbs_unmap(verbs_ctx *ctx, struct ibv_mr *region) {
 
 int verbs_pool_grow(verbs_ctx *ctx, verbs_pool *pool, uint32_t count, uint32_t size) {
     const size_t stride = (size + CACHE_LINE - 1) & ~(CACHE_LINE - 1);
-    verbs_slab *const slab = malloc(sizeof *slab + count * sizeof *slab->buffers);
+    verbs_slab *const slab = calloc(1, sizeof *slab + count * sizeof *slab->buffers);
     if (!slab) return xp_error_errno(&ctx->base.error, "cannot allocate %u buffers", count);
     slab->region = verbs_map(ctx, count * stride, IBV_ACCESS_LOCAL_WRITE);
     if (!slab->region) {
         free(slab);
         return ctx->base.error.code;
     }
+    slab->count = count;
     slab->next = pool->slabs;
     pool->slabs = slab;
-    pool->count += count;
     for (uint32_t i = 0; i < count; i++) {
         slab->buffers[i].data = (uint8_t *)slab->region->addr + i * stride;
         slab->buffers[i].lkey = slab->region->lkey;
         verbs_pool_give(pool, &slab->buffers[i]);
     }
     return 0;
+}
+
+uint32_t verbs_pool_posted_after(const verbs_pool *pool, uint64_t post) {
+    uint32_t count = 0;
+    for (const verbs_slab *slab = pool->slabs; slab; slab = slab->next) {
+        for (uint32_t i = 0; i < slab->count; i++) count += slab->buffers[i].post > post;
+    }
+    return count;
 }
 
 void verbs_pool_free(verbs_ctx *ctx, verbs_pool *pool) {

@@ -1,6 +1,7 @@
 /* Receive queues: the shared one, which grows under pressure, or one for each peer. */
 #include "transports/verbs/verbs.h"
 
+#define STAND_INS_MAX 64U
 #define POST_BATCH 64U
 #define OWN_REFILL_MAX 8U
 /* Units outside the credit window that a peer can have on the way at once, besides two for each
@@ -11,9 +12,10 @@ static int post_batch(verbs_ctx *ctx, verbs_rq *rq) {
     struct ibv_recv_wr requests[POST_BATCH];
     struct ibv_sge parts[POST_BATCH];
     struct ibv_recv_wr *bad = NULL;
-    const uint32_t count = (uint32_t)verbs_min(rq->pool.free_count, POST_BATCH);
+    const uint32_t count = (uint32_t)verbs_min(verbs_rq_postable(rq), POST_BATCH);
     for (uint32_t i = 0; i < count; i++) {
-        const verbs_buffer *const buffer = verbs_pool_take(&rq->pool);
+        verbs_buffer *const buffer = verbs_pool_take(&rq->pool);
+        buffer->post = ++rq->posts;
         parts[i] = (struct ibv_sge){(uintptr_t)buffer->data, ctx->buffer_size, buffer->lkey};
         requests[i] = (struct ibv_recv_wr){(uintptr_t)buffer,
                                            i + 1 < count ? &requests[i + 1] : NULL, &parts[i], 1};
@@ -28,19 +30,20 @@ static int post_batch(verbs_ctx *ctx, verbs_rq *rq) {
 
 int verbs_rq_refill(verbs_ctx *ctx, verbs_rq *rq) {
     int rc = 0;
-    while (rq->pool.free_count && rc == 0) rc = post_batch(ctx, rq);
+    while (verbs_rq_postable(rq) && rc == 0) rc = post_batch(ctx, rq);
     return rc;
 }
 
 static int add_buffers(verbs_ctx *ctx, verbs_rq *rq, uint32_t count, uint32_t refill_max) {
     const int rc = verbs_pool_grow(ctx, &rq->pool, count, ctx->buffer_size);
     if (rc) return rc;
-    rq->refill = (uint32_t)verbs_min(refill_max, (rq->pool.count + 3) / 4);
+    rq->depth += count;
+    rq->refill = (uint32_t)verbs_min(refill_max, (rq->depth + 3) / 4);
     return verbs_rq_refill(ctx, rq);
 }
 
 static uint32_t low_mark(const verbs_ctx *ctx) {
-    const uint32_t count = ctx->shared.pool.count;
+    const uint32_t count = ctx->shared.depth;
     if (ctx->settings->srq_low == XP_AUTO) return (count + 3) / 4;
     return (uint32_t)verbs_min(ctx->settings->srq_low, count);
 }
@@ -56,8 +59,9 @@ static void arm_limit(verbs_ctx *ctx) {
 int verbs_srq_open(verbs_ctx *ctx) {
     const verbs_settings *const settings = ctx->settings;
     /* Some devices keep one entry back, and some refuse a limit as large as the queue. */
+    const uint32_t spare = ctx->soft_roce ? STAND_INS_MAX : 1;
     struct ibv_srq_init_attr wanted = {
-        .attr = {.max_wr = (uint32_t)settings->srq_max + 1, .max_sge = 1}};
+        .attr = {.max_wr = (uint32_t)settings->srq_max + spare, .max_sge = 1}};
     ctx->shared.srq = ibv_create_srq(ctx->pd, &wanted);
     if (!ctx->shared.srq) return verbs_allocation_failed(ctx, "the shared receive queue", 0);
     const int rc =
@@ -76,13 +80,13 @@ void verbs_srq_close(verbs_ctx *ctx) {
 
 static void grow(verbs_ctx *ctx) {
     verbs_settings *const settings = ctx->settings;
-    const uint32_t count = ctx->shared.pool.count;
+    const uint32_t count = ctx->shared.depth;
     const uint32_t more = (uint32_t)verbs_min(count, settings->srq_max - count);
     if (!more) return;
     if (add_buffers(ctx, &ctx->shared, more, (uint32_t)settings->srq_refill) == 0) {
         ctx->counts.srq_growths++;
         ctx->grown = true;
-    } else if (ctx->shared.pool.count == count) {
+    } else if (ctx->shared.depth == count) {
         settings->srq_max = count; /* no memory: this is as deep as it gets, and is so reported */
     } else {
         verbs_fail_all(ctx, &ctx->base.error);
@@ -91,7 +95,7 @@ static void grow(verbs_ctx *ctx) {
 
 /* `count` is all that one poll found, so what is left is what the device really had. */
 void verbs_srq_consumed(verbs_ctx *ctx, uint32_t count) {
-    ctx->shared.posted -= count;
+    ctx->shared.posted -= (uint32_t)verbs_min(count, ctx->shared.posted);
     if (ctx->shared.posted >= ctx->counts.srq_low_water && ctx->shared.posted >= low_mark(ctx))
         return;
     ctx->counts.srq_low_water = verbs_min(ctx->counts.srq_low_water, ctx->shared.posted);
@@ -104,6 +108,33 @@ void verbs_srq_limit_reached(verbs_ctx *ctx) {
     if (!ctx->grown) grow(ctx);
     if (verbs_rq_refill(ctx, &ctx->shared)) verbs_fail_all(ctx, &ctx->base.error);
     arm_limit(ctx);
+}
+
+static void replace_lost(verbs_ctx *ctx) {
+    verbs_rq *const rq = &ctx->shared;
+    const uint32_t held = rq->posted + rq->pool.free_count;
+    if (held < rq->depth) verbs_pool_grow(ctx, &rq->pool, rq->depth - held, ctx->buffer_size);
+    if (verbs_rq_refill(ctx, rq)) verbs_fail_all(ctx, &ctx->base.error);
+}
+
+/* Soft-RoCE drops the buffer of a half-received message, with no completion, when its queue pair
+ * fails. It takes buffers in order, so the loss shows once a later one completes. Until then, a
+ * stand-in is posted. */
+void verbs_srq_suspect_loss(verbs_ctx *ctx) {
+    verbs_rq *const rq = &ctx->shared;
+    if (!ctx->soft_roce || !rq->srq) return;
+    ctx->suspect_posts = rq->posts;
+    if (++ctx->suspects >= STAND_INS_MAX) return;
+    rq->posted -= rq->posted > 0;
+    replace_lost(ctx);
+}
+
+/* A buffer that was overtaken may only be slow, so it is replaced and never reused. */
+void verbs_srq_audit(verbs_ctx *ctx) {
+    if (ctx->latest_completed <= ctx->suspect_posts) return;
+    ctx->suspects = 0;
+    ctx->shared.posted = verbs_pool_posted_after(&ctx->shared.pool, ctx->suspect_posts);
+    replace_lost(ctx);
 }
 
 /* Enough for all that the peer may send, since on iWARP a missing buffer ends the connection. */

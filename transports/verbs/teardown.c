@@ -44,6 +44,7 @@ void verbs_release_leaving(verbs_ctx *ctx) {
         verbs_conn *const conn = XP_CONTAINER(node, verbs_conn, node);
         if (now < conn->leave_by_ns && !drained(conn)) continue;
         verbs_cq_sweep(ctx);
+        if (conn->base.cause.code) verbs_srq_suspect_loss(ctx);
         release(conn);
     }
 }

@@ -109,7 +109,7 @@ static size_t verbs_counters(xp_ctx *base, xp_counter *out, size_t cap) {
         {"pinned_bytes", XP_COUNTER_LEVEL, counts->pinned_bytes},
     };
     const xp_counter shared[] = {
-        {"srq_depth", XP_COUNTER_LEVEL, ctx->shared.pool.count},
+        {"srq_depth", XP_COUNTER_LEVEL, ctx->shared.depth},
         {"srq_low_water", XP_COUNTER_LOW, counts->srq_low_water},
         {"srq_growths", XP_COUNTER_TOTAL, counts->srq_growths},
         {"srq_limit_events", XP_COUNTER_TOTAL, counts->srq_limit_events},

@@ -35,6 +35,7 @@ typedef struct verbs_conn verbs_conn;
 typedef struct verbs_buffer {
     uint8_t *data;
     struct verbs_buffer *next;
+    uint64_t post; /* its number among its queue's posts while it is posted, else 0 */
     uint32_t lkey;
 } verbs_buffer;
 
@@ -43,7 +44,6 @@ typedef struct verbs_pool {
     struct verbs_slab *slabs;
     verbs_buffer *free;
     uint32_t free_count;
-    uint32_t count;
 } verbs_pool;
 
 typedef struct verbs_mr {
@@ -71,6 +71,7 @@ void verbs_unpin(verbs_ctx *ctx, struct ibv_mr *region);
 struct ibv_mr *verbs_map(verbs_ctx *ctx, size_t len, int access);
 void verbs_unmap(verbs_ctx *ctx, struct ibv_mr *region);
 int verbs_pool_grow(verbs_ctx *ctx, verbs_pool *pool, uint32_t count, uint32_t size);
+uint32_t verbs_pool_posted_after(const verbs_pool *pool, uint64_t post);
 void verbs_pool_free(verbs_ctx *ctx, verbs_pool *pool);
 int verbs_mr_pin(xp_mr *base);
 void verbs_mr_unpin(xp_mr *base);
@@ -85,13 +86,22 @@ typedef struct verbs_rq {
     struct ibv_srq *srq;
     struct ibv_qp *qp;
     verbs_pool pool;
+    uint64_t posts;
+    uint32_t depth;
     uint32_t posted;
     uint32_t refill;
 } verbs_rq;
 
+static inline uint32_t verbs_rq_postable(const verbs_rq *rq) {
+    const uint32_t missing = rq->posted < rq->depth ? rq->depth - rq->posted : 0;
+    return missing < rq->pool.free_count ? missing : rq->pool.free_count;
+}
+
 int verbs_srq_open(verbs_ctx *ctx);
 void verbs_srq_close(verbs_ctx *ctx);
 void verbs_srq_consumed(verbs_ctx *ctx, uint32_t count);
+void verbs_srq_suspect_loss(verbs_ctx *ctx);
+void verbs_srq_audit(verbs_ctx *ctx);
 void verbs_srq_limit_reached(verbs_ctx *ctx);
 uint32_t verbs_own_rq_depth(const verbs_ctx *ctx);
 int verbs_own_rq_open(verbs_conn *conn);
@@ -293,6 +303,7 @@ struct verbs_ctx {
     struct ibv_comp_channel *channel;
     struct ibv_cq *cq;
     bool iwarp;
+    bool soft_roce;
     bool notifying;
     uint32_t message_max;
     uint32_t serves_max;
@@ -302,7 +313,10 @@ struct verbs_ctx {
     uint8_t ack_code;
 
     verbs_rq shared;
-    bool grown; /* since the SRQ's limit was last armed */
+    bool grown;        /* since the SRQ's limit was last armed */
+    uint32_t suspects; /* buffers that may have been lost, all among the first `suspect_posts` */
+    uint64_t suspect_posts;
+    uint64_t latest_completed; /* the post that completed last */
 
     verbs_pool staging; /* for sends that are not inline */
     uint32_t cq_free;   /* entries that no work request has a claim on */
