@@ -31,8 +31,6 @@ const flag campaign_flags[] = {
     {"seed", FLAG_COUNT, FIELD(seed), "auto", "of the order of rows", .max = UINT32_MAX},
     {"timeout", FLAG_TIME, FIELD(timeout), "10s", "fail after so long without progress",
      .min = 100 * XP_MILLISECOND, .max = XP_SECOND * 24 * 3600},
-    {"address", FLAG_TEXT, FIELD(address), NULL, "listen here, not on loopback or the RDMA port",
-     .value_name = "IP"},
     {"json", FLAG_SWITCH, FIELD(json), "off", .help = "print one JSON document, not a table"},
     {"output", FLAG_TEXT, FIELD(output), NULL, "save that document", .value_name = "FILE",
      .letter = "o"},
@@ -130,11 +128,11 @@ static int status_of(const runner *work) {
 
 int campaign_run(campaign *job) {
     if (job->seed == FLAG_AUTO) job->seed = (uint32_t)clock_now();
-    const local_launcher local = launcher_local(job->address);
-    const run_plan plan = {job->cells,   job->cell_count, &local.base, job->seed,
-                           job->timeout, on_step,         on_failure,  job};
-    runner work;
     xp_error why;
+    if (reach_open(&job->way, &why)) return complain(STATUS_USAGE, "%s", why.text);
+    const run_plan plan = {job->cells,   job->cell_count, job->way.chosen, job->seed,
+                           job->timeout, on_step,         on_failure,      job};
+    runner work;
     if ((job->output && outfile_check(job->output, &why)) || runner_init(&work, &plan, &why)) {
         return complain(STATUS_USAGE, "%s", why.text);
     }
@@ -162,5 +160,6 @@ int campaign_finish(campaign *job, int status, void (*print)(const json_t *docum
     }
     json_decref(job->document);
     free(job->cells);
+    reach_close(&job->way);
     return status;
 }

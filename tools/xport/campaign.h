@@ -6,19 +6,20 @@
 
 #include "bench/launch/runner.h"
 #include "tools/xport/command.h"
+#include "tools/xport/reach.h"
 
 /* Starts zeroed. */
 typedef struct campaign {
-    /* From campaign_flags and param_flags. */
+    /* From campaign_flags, param_flags and reach_flags. */
     text_list specs;
     size_list sizes;
     uint64_t rounds;
     uint64_t seed;
     uint64_t timeout;
-    const char *address;
     uint64_t json;
     const char *output;
     bench_params params;
+    reach way;
 
     const char *command_name;
     cell *cells;

@@ -39,7 +39,8 @@ static void add_row(campaign *job, cell base) {
 
 static int compare_main(int argc, char **argv) {
     campaign job = {.command_name = compare_command.name};
-    const flag_group groups[] = {{campaign_flags, &job}, {param_flags, &job.params}, {0}};
+    const flag_group groups[] = {
+        {campaign_flags, &job}, {param_flags, &job.params}, {reach_flags, &job.way}, {0}};
     command_parse(&compare_command, groups, argc, argv);
     const bool optional = !job.specs.count;
     if (optional) job.specs = candidates;

@@ -15,7 +15,8 @@ static void more_help(void) {
 
 static int run_main(int argc, char **argv) {
     campaign job = {.command_name = run_command.name};
-    const flag_group groups[] = {{campaign_flags, &job}, {param_flags, &job.params}, {0}};
+    const flag_group groups[] = {
+        {campaign_flags, &job}, {param_flags, &job.params}, {reach_flags, &job.way}, {0}};
     const text_list operands = command_parse(&run_command, groups, argc, argv);
     const pattern *traffic = operands.count ? pattern_find(operands.items[0]) : NULL;
     if (!traffic) {
