@@ -11,6 +11,7 @@ typedef struct cell {
     const pattern *traffic;
     uint64_t size;
     bench_params params;
+    json_t *sweep;     /* borrowed; NULL, or the swept keys and their values here */
     const char *label; /* optional: what the cell is for, saved in its record */
     bool optional;     /* a missing plugin, library or device is then no failure */
 } cell;

@@ -10,6 +10,7 @@ declare -A packages=(
     [build]="gcc g++ pkgconf libibverbs-dev librdmacm-dev ibverbs-providers libucx-dev
              libjansson-dev libhwloc-dev libxxhash-dev libpmix-dev libcsv-dev"
     [lab]="qemu-system-x86 cpio kmod xz-utils zstd iproute2 ibverbs-providers"
+    [ssh]="openssh-server openssh-client"
     [test]="libgtest-dev libgmock-dev clang-format clang-tidy shellcheck jq iproute2 procps
             gcc-aarch64-linux-gnu libc6-dev-arm64-cross"
 )

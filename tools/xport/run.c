@@ -1,5 +1,6 @@
 #include "tools/report/terminal.h"
 #include "tools/xport/campaign.h"
+#include "tools/xport/sweep.h"
 
 static void list_patterns(FILE *out) {
     fputs("\npatterns:\n", out);
@@ -13,10 +14,34 @@ static void more_help(void) {
     puts("\nWithout -t the row is $XPORT, or else tcp. 'xport options' lists the keys of a spec.");
 }
 
+/* Each combination of swept values makes a row of its own from each spec. */
+static int add_cells(campaign *job, sweep *axes, const pattern *traffic) {
+    xp_error why;
+    if (sweep_parse(axes, &why)) return complain(STATUS_USAGE, "%s", why.text);
+    for (size_t row = 0; row < job->specs.count * axes->points && job->cell_count <= CELLS_MAX;
+         row++) {
+        cell what = {.row = row,
+                     .spec = job->specs.items[row / axes->points],
+                     .traffic = traffic,
+                     .params = job->params};
+        if (sweep_apply(axes, row % axes->points, &what, &why))
+            return complain(STATUS_USAGE, "%s", why.text);
+        for (size_t i = 0; i < job->sizes.count; i++) {
+            what.size = job->sizes.items[i];
+            campaign_add(job, what);
+        }
+    }
+    return STATUS_FINE;
+}
+
 static int run_main(int argc, char **argv) {
     campaign job = {.command_name = run_command.name};
-    const flag_group groups[] = {
-        {campaign_flags, &job}, {param_flags, &job.params}, {reach_flags, &job.way}, {0}};
+    sweep axes = {0};
+    const flag_group groups[] = {{campaign_flags, &job},
+                                 {sweep_flags, &axes},
+                                 {param_flags, &job.params},
+                                 {reach_flags, &job.way},
+                                 {0}};
     const text_list operands = command_parse(&run_command, groups, argc, argv);
     const pattern *traffic = operands.count ? pattern_find(operands.items[0]) : NULL;
     if (!traffic) {
@@ -28,16 +53,10 @@ static int run_main(int argc, char **argv) {
     const char *inherited = getenv("XPORT");
     if (!job.specs.count) job.specs = (text_list){1, {inherited && *inherited ? inherited : "tcp"}};
 
-    for (size_t row = 0; row < job.specs.count; row++) {
-        for (size_t i = 0; i < job.sizes.count; i++) {
-            campaign_add(&job, (cell){.row = row,
-                                      .spec = job.specs.items[row],
-                                      .traffic = traffic,
-                                      .size = job.sizes.items[i],
-                                      .params = job.params});
-        }
-    }
-    return campaign_finish(&job, campaign_run(&job), print_results);
+    int status = add_cells(&job, &axes, traffic);
+    status = campaign_finish(&job, status ? status : campaign_run(&job), print_results);
+    sweep_free(&axes);
+    return status;
 }
 
 const command run_command = {

@@ -1,5 +1,6 @@
 /* The lanes that UCX really gave an endpoint. */
 #include <errno.h>
+#include <netinet/tcp.h>
 
 #include "transports/ucx/backend.h"
 #include "transports/ucx/text.h"
@@ -86,6 +87,17 @@ static int32_t gid_index_of(const ucx_worker *worker, const ucx_resource *lane) 
     return ours ? worker->place.gid_index : -1;
 }
 
+/* Nor does it tell its path MTU. On RoCE that is the port's, unless a setting lowers it. */
+static uint32_t mtu_of(const ucx_conn *conn, const xp_conn_info *info) {
+    const ucx_config *config = &conn->worker->ucx->config;
+    struct tcp_info tcp = {0};
+    if (info->wire == XP_WIRE_TCP)
+        (void)getsockopt(conn->control.fd, IPPROTO_TCP, TCP_INFO, &tcp, &(socklen_t){sizeof tcp});
+    const bool known = info->gid_index >= 0 && !ucx_config_is_set(config, "IB_PATH_MTU") &&
+                       !ucx_config_is_set(config, "RC_PATH_MTU");
+    return known ? conn->worker->place.roce_mtu : tcp.tcpi_pmtu;
+}
+
 int ucx_describe(xp_conn *base, xp_conn_info *out) {
     const ucx_conn *conn = ucx_conn_of(base);
     lanes found;
@@ -95,7 +107,7 @@ int ucx_describe(xp_conn *base, xp_conn_info *out) {
     out->wire = first->wire;
     out->port = name_device(first, out->device);
     out->gid_index = gid_index_of(conn->worker, first);
-    out->mtu = 0;
+    out->mtu = mtu_of(conn, out);
     /* Between two addresses of one host, packets cross loopback whichever device UCX names. */
     if (first->wire == XP_WIRE_TCP && ucx_peer_is_local(conn))
         (void)xp_address_route(&base->local, &base->peer, out->device);

@@ -11,6 +11,8 @@
 #include "core/error.h"
 
 #define LINE_MAX_LEN 64
+#define ROCE_HEADERS 96
+#define ROCE_MTU_MAX 4096U
 
 const ucx_place ucx_shared_memory = {.family = AF_UNSPEC, .gid_index = -1};
 
@@ -65,6 +67,17 @@ static bool is_port_of(const rdma_port *port, const char *interface) {
     return read_line(path, line) && strtol(line, NULL, 10) + 1 == port->number;
 }
 
+/* The kernel's rule for a RoCE port: the largest size that fits the interface with its headers. */
+static uint32_t roce_mtu(const char *interface) {
+    char path[PATH_MAX];
+    char line[LINE_MAX_LEN];
+    (void)snprintf(path, sizeof path, "/sys/class/net/%s/mtu", interface);
+    const long room = read_line(path, line) ? strtol(line, NULL, 10) - ROCE_HEADERS : 0;
+    uint32_t mtu = ROCE_MTU_MAX;
+    while (mtu > 0 && mtu > room) mtu /= 2;
+    return mtu;
+}
+
 static bool holds(const char *resource_device, const xp_address *local, ucx_place *place) {
     const char *colon = strchr(resource_device, ':');
     if (colon == NULL) return false;
@@ -87,6 +100,7 @@ int ucx_place_find(ucx_place *out, const xp_address *local, const ucx_resources 
         const ucx_resource *resource = &allowed->all[i];
         if (resource->wire != XP_WIRE_RDMA || !holds(resource->device, local, out)) continue;
         (void)snprintf(out->rdma, sizeof out->rdma, "%s", resource->device);
+        if (out->gid_index >= 0) out->roce_mtu = roce_mtu(interface);
         break;
     }
     return 0;

@@ -9,6 +9,7 @@
 typedef struct ucx_place {
     int32_t family;              /* AF_UNSPEC: shared memory */
     int32_t gid_index;           /* of the address on `rdma`, or -1 */
+    uint32_t roce_mtu;           /* of `rdma`, or 0 */
     char interface[XP_NAME_MAX]; /* "eth0" */
     char rdma[UCX_NAME_MAX];     /* "mlx5_0:1", if an allowed RDMA port holds the address */
 } ucx_place;

@@ -1,0 +1,25 @@
+#!/bin/bash
+# shellcheck source=tests/cli/common.sh
+source tests/cli/common.sh
+
+exits 0 "$xport" run stream "${quick[@]}" --sizes 8,100 -t tcp:pack=1M,timeout=5s --json \
+    --sweep pack=16k,32k --sweep batch=1,4,16
+holds '.results | length == 12'
+every '.settings.pack == .sweep.pack and .params.batch == (.sweep.batch | tonumber)'
+every '.transport == "tcp:pack=\(.sweep.pack),timeout=5s"'
+holds '[.results[].sweep] | unique | length == 6'
+
+refused() {
+    exits 2 "$xport" run stream "${@:2}"
+    says "$1"
+}
+
+for bad in pack pack= =1 pack=1k,,2k pack=1k,1k pack=1k,timeout=1s; do
+    refused 'takes KEY=A,B,C' --sweep "$bad"
+done
+refused 'swept twice' --sweep batch=1 --sweep batch=2
+refused "nearest is 'pack'" --sweep pakc=1k
+refused 'batch takes a whole number' --sweep batch=1,0
+refused 'with --sizes' --sweep size=1,2
+many=$(seq -s, 64)
+refused 'limit is 16384' --sweep "batch=$many" --sweep "window=$many" --sweep "peers=$many"
