@@ -31,9 +31,12 @@ xp_plugin(
     srcs = [
         "completion.c",
         "connect.c",
+        "connect.h",
         "device.c",
+        "dial.c",
         "grant.c",
         "lane.c",
+        "listen.c",
         "memory.c",
         "options.h",
         "post.c",

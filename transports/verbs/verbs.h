@@ -251,7 +251,7 @@ int verbs_grant_revoke(verbs_op *op);
 void verbs_grant_release(verbs_op *op, bool revoked);
 void verbs_windows_free(verbs_ctx *ctx);
 
-/* ---- connect.c and teardown.c ---- */
+/* ---- connect.c, dial.c, listen.c and teardown.c ---- */
 
 struct verbs_conn {
     xp_conn base;
