@@ -4,6 +4,7 @@
 #include <limits.h>
 #include <poll.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "bench/agent/steps.h"
@@ -35,8 +36,11 @@ static json_t *hello(void) {
     char machine[XP_NAME_MAX];
     gethostname(host, sizeof host);
     const bool known = sysfs_line(machine, sizeof machine, "/proc/sys/kernel/random/boot_id");
-    return json_pack("{ss ss so so}", "type", "hello", "version", CHANNEL_VERSION, "host",
-                     new_text(host), "machine", new_text(known ? machine : host));
+    struct stat network = {0};
+    stat("/proc/self/ns/net", &network);
+    return json_pack("{ss ss so so so}", "type", "hello", "version", CHANNEL_VERSION, "host",
+                     new_text(host), "machine", new_text(known ? machine : host), "network",
+                     new_count(network.st_ino));
 }
 
 /* It holds its connections until the coordinator hangs up, so that peers report no failures of

@@ -2,8 +2,9 @@
  * the same "type", or with "failed". An order goes to all ranks, and the next follows when all have
  * answered, so each is a barrier.
  *
- *   hello    <- version, host, machine
- *   open     -> version, spec, pattern, params, rank, local_rank, nonce, timeout_ns, address
+ *   hello    <- version, host, machine, network
+ *   open     -> version, spec, pattern, params, rank, local_rank, nonce, timeout_ns, address,
+ *               login (the host's name, if ranks span hosts)
  *            <- address, cpu, needs (the ranks that it will dial)
  *   connect  -> addresses (of those ranks)
  *   measure  -> pattern, size, params; once for each cell

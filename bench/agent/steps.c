@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "bench/agent/data_address.h"
 #include "bench/base/json.h"
 #include "bench/base/must.h"
 #include "bench/measure/device.h"
@@ -27,15 +28,28 @@ static int load_cell(seat *place, const json_t *order, const pattern **traffic) 
 
 /* ---- open ---- */
 
+/* `login` is empty if all ranks are on one host. */
+static int choose_ip_port(const char *login, local_port *out, xp_error *why) {
+    xp_address address;
+    const int rc = *login ? data_address_find(login, &address, why)
+                          : xp_address_parse("127.0.0.1:0", &address, why);
+    if (rc) return rc;
+    if (*login && !*out->interface) xp_address_interface(&address, out->interface);
+    xp_address_format(&address, out->address);
+    return 0;
+}
+
 /* The interface is the same for every row, so that all are pinned alike. An empty address means
  * that RDMA was asked for and no port will do. */
-static int choose_port(const char *given, wire_set wires, local_port *out, xp_error *why) {
+static int choose_port(const json_t *order, wire_set wires, local_port *out, xp_error *why) {
+    const char *given = get_text(order, "address");
+    const char *login = get_text(order, "login");
     *out = (local_port){0};
     if (!*given) {
         device_find_rdma(out);
         const bool rdma = wires & 1U << XP_WIRE_RDMA;
         if (!rdma || (!*out->address && wires != 1U << XP_WIRE_RDMA)) {
-            snprintf(out->address, sizeof out->address, "127.0.0.1:0");
+            return choose_ip_port(login, out, why);
         }
         return 0;
     }
@@ -48,6 +62,12 @@ static int choose_port(const char *given, wire_set wires, local_port *out, xp_er
     if (xp_address_is_wildcard(&address)) {
         return xp_error_set(why, -EINVAL, "'%s' is a wildcard; name one address of the host",
                             given);
+    }
+    if (*login && !data_address_is_routable(&address)) {
+        return xp_error_set(
+            why, -EINVAL,
+            "other hosts cannot reach '%s'; name an address that is not loopback or link-local",
+            given);
     }
     xp_address_interface(&address, out->interface);
     xp_address_format(&address, out->address);
@@ -98,7 +118,7 @@ int step_open(agent *rank, const json_t *order, json_t *reply) {
     rank->wires = rank->engine->wires(spec);
     local_port port;
     int rc = load_plan(rank, order);
-    if (!rc) rc = choose_port(get_text(order, "address"), rank->wires, &port, &place->error);
+    if (!rc) rc = choose_port(order, rank->wires, &port, &place->error);
     if (rc) return rc;
 
     /* Before the driver allocates, so that its memory is near too. */

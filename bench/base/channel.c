@@ -72,8 +72,25 @@ static int foreign(xp_error *why) {
     return xp_error_set(why, -EPROTO, "the control channel carries something other than xport");
 }
 
+/* A frame begins with a zero byte, which text does not hold. */
+static int skip_banner(channel *line, xp_error *why) {
+    _Static_assert(CHANNEL_FRAME_MAX < 1U << 24, "a length's first byte must be zero");
+    while (line->banner_left) {
+        const int rc = read_part(line, line->prefix, 0, 1, why);
+        if (rc) return rc;
+        if (line->prefix[0] == 0) break;
+        line->have = 0;
+        if (--line->banner_left) continue;
+        return xp_error_set(why, -EPROTO, "the login printed %u bytes, and still no agent spoke",
+                            CHANNEL_BANNER_MAX);
+    }
+    line->banner_left = 0;
+    return 0;
+}
+
 int channel_receive(channel *line, json_t **out, xp_error *why) {
-    int rc = read_part(line, line->prefix, 0, sizeof line->prefix, why);
+    int rc = skip_banner(line, why);
+    if (!rc) rc = read_part(line, line->prefix, 0, sizeof line->prefix, why);
     if (rc) return rc;
     uint32_t len = 0;
     memcpy(&len, line->prefix, sizeof len);

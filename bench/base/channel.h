@@ -10,13 +10,15 @@
 /* Both ends must be of one version; the number changes with the conversation. */
 #define CHANNEL_VERSION (XP_VERSION "/1")
 #define CHANNEL_FRAME_MAX (4U << 20)
+#define CHANNEL_BANNER_MAX (64U << 10)
 
 typedef struct channel {
     int in; /* may equal `out` */
     int out;
     uint8_t prefix[4];
-    char *body;  /* of the frame that is arriving */
-    size_t have; /* bytes of that frame so far, with its prefix */
+    char *body;         /* of the frame that is arriving */
+    size_t have;        /* bytes of that frame so far, with its prefix */
+    size_t banner_left; /* text that a login may still print before the first frame; then 0 */
 } channel;
 
 /* Takes the descriptors, and makes them non-blocking. */

@@ -14,6 +14,7 @@ typedef struct cell {
     json_t *sweep;     /* borrowed; NULL, or the swept keys and their values here */
     const char *label; /* optional: what the cell is for, saved in its record */
     bool optional;     /* a missing plugin, library or device is then no failure */
+    bool reversed;     /* its two ranks change places */
 } cell;
 
 /* 0, or -EINVAL if no agent could run it. */

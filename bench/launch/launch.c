@@ -6,6 +6,7 @@
 #include <string.h>
 #include <sys/random.h>
 
+#include "bench/agent/driver.h"
 #include "bench/base/json.h"
 #include "core/error.h"
 
@@ -22,6 +23,12 @@ static const char *host_of(const launch *job, uint32_t rank) {
 
 static const char *machine_of(const launch *job, uint32_t rank) {
     return get_text(json_array_get(job->hellos, rank), "machine");
+}
+
+static bool share_network(const launch *job, uint32_t a, uint32_t b) {
+    return !strcmp(machine_of(job, a), machine_of(job, b)) &&
+           get_count(json_array_get(job->hellos, a), "network") ==
+               get_count(json_array_get(job->hellos, b), "network");
 }
 
 /* How often `key` was tallied before. Takes `key`. */
@@ -47,6 +54,7 @@ static int greet(launch *job) {
     int rc = team_gather(&job->crew, "hello");
     for (uint32_t rank = 0; rank < job->crew.size && !rc; rank++) {
         json_array_append(job->hellos, job->crew.members[rank].reply);
+        job->spans_hosts |= !share_network(job, 0, rank);
         const char *version = get_text(reply_of(job, rank), "version");
         if (strcmp(version, CHANNEL_VERSION) == 0) continue;
         job->crew.failure.rank = rank;
@@ -63,6 +71,10 @@ static json_t *cell_order(const char *type, const cell *what, const bench_params
 }
 
 static int open_ranks(launch *job, const cell *first) {
+    if (job->spans_hosts && driver_for(first->spec)->wires(first->spec) == 1U << XP_WIRE_SHM) {
+        return xp_error_set(&job->crew.failure.error, -ENODEV,
+                            "shared memory does not reach across hosts");
+    }
     uint64_t nonce = 0;
     if (getrandom(&nonce, sizeof nonce, 0) < 0) {
         return xp_error_errno(&job->crew.failure.error, "cannot draw a random number");
@@ -80,6 +92,7 @@ static int open_ranks(launch *job, const cell *first) {
                       "rank", new_count(rank), "local_rank", new_count(local_rank), "nonce",
                       new_count(nonce >> 1), "timeout_ns", new_count(job->crew.timeout_ns),
                       "address", new_text(job->crew.members[rank].handle.address)));
+        if (job->spans_hosts) json_object_set_new(order, "login", new_text(host_of(job, rank)));
         rc = team_send(&job->crew, rank, order);
     }
     json_decref(ranks_on);
@@ -88,15 +101,21 @@ static int open_ranks(launch *job, const cell *first) {
 
 /* Unpinned ranks report the CPU that they would have had, which tells whether there are enough. */
 static void note_placement(launch *job, bool pinned) {
+    json_t *machines = json_object();
     json_t *ranks_on = json_object();
     for (uint32_t rank = 0; rank < job->crew.size; rank++) {
+        const char *machine = machine_of(job, rank);
+        if (!json_object_get(machines, machine)) {
+            json_object_set_new(machines, machine, new_count(json_object_size(machines)));
+        }
         const size_t cpu = get_count(reply_of(job, rank), "cpu");
-        job->shared_cores |=
-            tally(ranks_on, json_sprintf("%s/%zu", machine_of(job, rank), cpu)) > 0;
-        json_array_append_new(job->placement,
-                              json_pack("{so so}", "host", new_text(host_of(job, rank)), "cpu",
-                                        pinned ? new_count(cpu) : json_null()));
+        job->shared_cores |= tally(ranks_on, json_sprintf("%s/%zu", machine, cpu)) > 0;
+        json_array_append_new(
+            job->placement, json_pack("{so sO so}", "host", new_text(host_of(job, rank)), "machine",
+                                      json_object_get(machines, machine), "cpu",
+                                      pinned ? new_count(cpu) : json_null()));
     }
+    json_decref(machines);
     json_decref(ranks_on);
 }
 
@@ -115,7 +134,12 @@ static json_t *connect_order(const launch *job, uint32_t rank) {
 
 int launch_open(launch *job, const launcher *reach, const cell *first, uint64_t timeout_ns) {
     *job = (launch){.phase = "start", .hellos = json_array(), .placement = json_array()};
-    int rc = team_start(&job->crew, reach, (uint32_t)first->params.ranks, timeout_ns, first->env);
+    job->crew = (team){.reach = reach,
+                       .timeout_ns = timeout_ns,
+                       .size = (uint32_t)first->params.ranks,
+                       .env = first->env,
+                       .reversed = first->reversed};
+    int rc = team_start(&job->crew);
     if (!rc) rc = greet(job);
     if (rc) return rc;
 

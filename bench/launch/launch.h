@@ -9,8 +9,9 @@ typedef struct launch {
     team crew;
     const char *phase;
     json_t *hellos;    /* by rank */
-    json_t *placement; /* by rank: {"host", "cpu"} */
+    json_t *placement; /* by rank: {"host", "machine", "cpu"} */
     bool shared_cores;
+    bool spans_hosts; /* loopback does not join all ranks */
 } launch;
 
 /* These return 0 or a negative errno, which launch_failure() explains. launch_free() always follows

@@ -15,20 +15,22 @@
 
 #define REAP_INTERVAL_US 500
 
-static _Noreturn void become(char *const argv[], json_t *env, int fd, pid_t parent) {
+static _Noreturn void become(char *const argv[], json_t *env, int fd, const stderr_log *log,
+                             pid_t parent) {
     /* Unlike a closed channel, this also ends a child that is stopped. */
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     if (getppid() != parent) _exit(STATUS_FAILED);
     signal(SIGINT, SIG_IGN); /* Ctrl-C is the coordinator's to act on */
     dup2(fd, STDIN_FILENO);
     dup2(fd, STDOUT_FILENO);
+    if (log->open) dup2(log->fd, STDERR_FILENO);
     const char *name = NULL;
     const json_t *value = NULL;
     json_object_foreach(env, name, value) {
         setenv(name, json_string_value(value), 1);
     }
     execvp(argv[0], argv);
-    fprintf(stderr, "xport: cannot run %s: %s\n", argv[0], strerror(errno));
+    fprintf(stderr, "%scannot run %s: %s\n", log->open ? "" : "xport: ", argv[0], strerror(errno));
     _exit(STATUS_FAILED);
 }
 
@@ -39,7 +41,7 @@ int process_start(char *const argv[], json_t *env, agent_handle *out, xp_error *
     }
     const pid_t parent = getpid();
     out->pid = fork();
-    if (out->pid == 0) become(argv, env, ends[1], parent);
+    if (out->pid == 0) become(argv, env, ends[1], &out->log, parent);
     const int rc = out->pid < 0 ? xp_error_errno(why, "cannot start an agent") : 0;
     close(ends[1]);
     channel_open(&out->line, ends[0], ends[0]);
@@ -56,20 +58,28 @@ static bool exits_within(pid_t pid, uint64_t grace_ns, int *status) {
     return true;
 }
 
+int process_own_path(char out[PATH_MAX], xp_error *why) {
+    return realpath("/proc/self/exe", out) ? 0 : xp_error_errno(why, "cannot find this program");
+}
+
 int process_stop(const launcher *self, agent_handle *handle, uint64_t grace_ns, xp_error *why) {
     (void)self;
+    return process_end(handle, "the agent", grace_ns, why);
+}
+
+int process_end(agent_handle *handle, const char *subject, uint64_t grace_ns, xp_error *why) {
     int status = 0;
     const bool exited = exits_within(handle->pid, grace_ns, &status);
     channel_close(&handle->line);
     if (!exited) {
         kill(handle->pid, SIGKILL);
         exits_within(handle->pid, XP_SECOND, &status); /* a driver may hold it in the kernel */
-        return xp_error_set(why, -ETIMEDOUT, "the agent did not exit");
+        return xp_error_set(why, -ETIMEDOUT, "%s did not exit", subject);
     }
     if (WIFSIGNALED(status)) {
-        return xp_error_set(why, -ECHILD, "the agent died of signal %d (%s)", WTERMSIG(status),
+        return xp_error_set(why, -ECHILD, "%s died of signal %d (%s)", subject, WTERMSIG(status),
                             strsignal(WTERMSIG(status)));
     }
     if (WEXITSTATUS(status) == 0) return 0;
-    return xp_error_set(why, -ECHILD, "the agent exited with status %d", WEXITSTATUS(status));
+    return xp_error_set(why, -ECHILD, "%s exited with status %d", subject, WEXITSTATUS(status));
 }

@@ -73,9 +73,20 @@ static void drop(runner *work, const launch *job, size_t index) {
     if (!excused && plan->on_failure) plan->on_failure(plan->arg, failure);
 }
 
+/* Rank 0 of a two-rank pattern is the one that sends first. */
+static void note_direction(json_t *record, const cell *what, const launch *job) {
+    const char *from = get_text(json_array_get(job->placement, 0), "host");
+    const char *to = get_text(json_array_get(job->placement, 1), "host");
+    if (what->traffic->ranks_max != 2 || !(job->spans_hosts || strcmp(from, to) != 0)) return;
+    json_object_update_new(
+        record, json_pack("{ss ss ss}", "direction", what->reversed ? "reverse" : "forward", "from",
+                          from, "to", to));
+}
+
 static int measure(runner *work, launch *job, size_t index) {
     const cell *what = &work->plan.cells[index];
     if (work->plan.on_step) work->plan.on_step(work->plan.arg, work, what);
+    note_direction(json_array_get(work->records, index), what, job);
     const int rc = launch_measure(job, what);
     return rc ? rc
               : record_add_round(json_array_get(work->records, index), what, job, work->rounds);

@@ -48,29 +48,51 @@ static int blame_silence(team *crew, uint32_t rank) {
     char text[XP_UNIT_TEXT_MAX];
     const uint64_t silence = crew->waited_ns - crew->members[rank].heard_ns;
     xp_error why;
-    xp_error_set(&why, -ETIMEDOUT, "the agent was silent for %s: it is stopped or cut off",
+    const agent_handle *handle = &crew->members[rank].handle;
+    xp_error_set(&why, -ETIMEDOUT,
+                 handle->line.banner_left ? "no agent started within %s (--timeout)"
+                                          : "the agent was silent for %s: it is stopped or cut off",
                  xp_format_time(silence - silence % (10 * XP_MILLISECOND), text));
+    stderr_log_explain(&handle->log, &why);
     return blame(crew, rank, &why);
 }
 
-int team_start(team *crew, const launcher *reach, uint32_t size, uint64_t timeout_ns, json_t *env) {
-    *crew = (team){.reach = reach, .timeout_ns = timeout_ns, .size = size};
-    crew->members = must_calloc(size, sizeof *crew->members);
+static uint32_t slot_of(const team *crew, uint32_t rank) {
+    return crew->reversed ? crew->size - 1 - rank : rank;
+}
+
+static int start(team *crew, uint32_t rank) {
+    member *one = &crew->members[rank];
+    xp_error why;
+    if (crew->reach->start(crew->reach, slot_of(crew, rank), crew->size, crew->env, &one->handle,
+                           &why)) {
+        return blame(crew, rank, &why);
+    }
+    one->started = true;
+    one->heard_ns = crew->waited_ns;
+    struct epoll_event event = {.events = EPOLLIN, .data.u32 = rank};
+    if (!epoll_ctl(crew->epoll_fd, EPOLL_CTL_ADD, one->handle.line.in, &event)) return 0;
+    xp_error_errno(&why, "cannot watch the agent");
+    return blame(crew, rank, &why);
+}
+
+/* Whether `rank` starts only when the one `starts_at_once` before it, on its host, has spoken. */
+static bool is_held_back(const team *crew, uint32_t rank) {
+    const launcher *reach = crew->reach;
+    if (!reach->starts_at_once || rank < reach->starts_at_once || rank >= crew->size) return false;
+    return launcher_host_index(reach, slot_of(crew, rank), crew->size) ==
+           launcher_host_index(reach, slot_of(crew, rank - reach->starts_at_once), crew->size);
+}
+
+int team_start(team *crew) {
+    crew->members = must_calloc(crew->size, sizeof *crew->members);
     crew->epoll_fd = epoll_create1(EPOLL_CLOEXEC);
     if (crew->epoll_fd < 0) return xp_error_errno(&crew->failure.error, "cannot watch agents");
-    for (uint32_t rank = 0; rank < size; rank++) {
-        member *one = &crew->members[rank];
-        xp_error why;
-        if (reach->start(reach, rank, size, env, &one->handle, &why))
-            return blame(crew, rank, &why);
-        one->started = true;
-        struct epoll_event event = {.events = EPOLLIN, .data.u32 = rank};
-        if (epoll_ctl(crew->epoll_fd, EPOLL_CTL_ADD, one->handle.line.in, &event)) {
-            xp_error_errno(&why, "cannot watch the agent");
-            return blame(crew, rank, &why);
-        }
+    int rc = 0;
+    for (uint32_t rank = 0; rank < crew->size && !rc; rank++) {
+        if (!is_held_back(crew, rank)) rc = start(crew, rank);
     }
-    return 0;
+    return rc;
 }
 
 int team_send(team *crew, uint32_t rank, json_t *order) {
@@ -113,7 +135,8 @@ static int on_message(team *crew, gathering *wait, uint32_t rank, json_t *messag
     wait->missing--;
     wait->moved_ns = crew->waited_ns;
     if (!strcmp(type, "close")) epoll_ctl(crew->epoll_fd, EPOLL_CTL_DEL, one->handle.line.in, NULL);
-    return 0;
+    const uint32_t next = rank + crew->reach->starts_at_once;
+    return !strcmp(type, "hello") && is_held_back(crew, next) ? start(crew, next) : 0;
 }
 
 static int on_readable(team *crew, gathering *wait, uint32_t rank) {
@@ -140,7 +163,7 @@ static int check_deadlines(team *crew, const gathering *wait) {
     uint32_t late = 0;
     for (uint32_t rank = crew->size; rank-- > 0;) {
         const member *one = &crew->members[rank];
-        if (one->reply) continue;
+        if (one->reply || !one->started) continue;
         if (now - one->heard_ns > (stalled ? beats : crew->timeout_ns)) {
             return blame_silence(crew, rank);
         }

@@ -25,14 +25,19 @@ typedef struct team {
     const launcher *reach;
     uint64_t timeout_ns;
     uint32_t size;
+    json_t *env;   /* borrowed */
+    bool reversed; /* the first rank runs where the launcher would put the last */
     member *members;
     int epoll_fd;
     uint64_t waited_ns; /* the clock of deadlines, which skips time spent suspended */
     team_failure failure;
 } team;
 
-/* These return 0 or failure.error.code. Only team_free() may follow a failure. */
-int team_start(team *crew, const launcher *reach, uint32_t size, uint64_t timeout_ns, json_t *env);
+/* These return 0 or failure.error.code. Only team_free() may follow a failure.
+ *
+ * The caller sets the fields above `members`, and zeroes the rest. Agents that the launcher holds
+ * back start while "hello" is gathered. */
+int team_start(team *crew);
 
 /* Takes `order`. */
 int team_send(team *crew, uint32_t rank, json_t *order);

@@ -10,6 +10,7 @@
 
 #include "bench/base/json.h"
 #include "bench/launch/interrupt.h"
+#include "core/error.h"
 #include "core/units.h"
 #include "tools/analysis/summary.h"
 #include "tools/report/outfile.h"
@@ -22,6 +23,8 @@
 /* Saving -o as the run goes takes at most one part in so many of its time. */
 #define CHECKPOINT_SHARE 50
 
+static const char *const directions[] = {"forward", "reverse", "both", NULL};
+
 const flag campaign_flags[] = {
     {"transport", FLAG_TEXTS, FIELD(specs), NULL, "a row: BACKEND[:key=value,...]; repeats",
      .value_name = "SPEC", .letter = "t"},
@@ -31,6 +34,8 @@ const flag campaign_flags[] = {
     {"seed", FLAG_COUNT, FIELD(seed), "auto", "of the order of rows", .max = UINT32_MAX},
     {"timeout", FLAG_TIME, FIELD(timeout), "10s", "fail after so long without progress",
      .min = 100 * XP_MILLISECOND, .max = XP_SECOND * 24 * 3600},
+    {"direction", FLAG_CHOICE, FIELD(direction), "forward", "forward: the first host sends",
+     .choices = directions},
     {"json", FLAG_SWITCH, FIELD(json), "off", .help = "print one JSON document, not a table"},
     {"output", FLAG_TEXT, FIELD(output), NULL, "save that document", .value_name = "FILE",
      .letter = "o"},
@@ -41,6 +46,43 @@ void campaign_add(campaign *job, cell what) {
     /* One more than the limit is enough for the runner to refuse. */
     if (!job->cells) job->cells = must_calloc(CELLS_MAX + 1, sizeof *job->cells);
     if (job->cell_count <= CELLS_MAX) job->cells[job->cell_count++] = what;
+}
+
+/* Follows each row with its reverse. */
+static void add_reverse_rows(campaign *job) {
+    cell *given = job->cells;
+    const size_t count = job->cell_count;
+    job->cells = NULL;
+    job->cell_count = 0;
+    for (size_t first = 0, end = 1; first < count; first = end++) {
+        while (end < count && given[end].row == given[first].row) end++;
+        for (size_t turn = 0; turn < 2; turn++) {
+            for (size_t i = first; i < end; i++) {
+                cell what = given[i];
+                what.row = 2 * what.row + turn;
+                what.reversed = turn;
+                campaign_add(job, what);
+            }
+        }
+    }
+    free(given);
+}
+
+/* Settles what depends on the hosts. */
+static int place_cells(campaign *job, xp_error *why) {
+    const bool turned = job->direction != DIRECTION_FORWARD;
+    if (turned && job->way.chosen == &job->way.local.base) {
+        return xp_error_set(why, -EINVAL, "--direction needs two hosts");
+    }
+    for (cell *what = job->cells; what < job->cells + job->cell_count; what++) {
+        if (turned && what->traffic->ranks_max != 2) {
+            return xp_error_set(why, -EINVAL, "--direction is for two-rank patterns, not %s",
+                                what->traffic->name);
+        }
+        what->reversed = turned;
+    }
+    if (job->direction == DIRECTION_BOTH) add_reverse_rows(job);
+    return 0;
 }
 
 static json_t *make_document(const campaign *job, const runner *work, bool complete) {
@@ -129,7 +171,9 @@ static int status_of(const runner *work) {
 int campaign_run(campaign *job) {
     if (job->seed == FLAG_AUTO) job->seed = (uint32_t)clock_now();
     xp_error why;
-    if (reach_open(&job->way, &why)) return complain(STATUS_USAGE, "%s", why.text);
+    if (reach_open(&job->way, &why) || place_cells(job, &why)) {
+        return complain(STATUS_USAGE, "%s", why.text);
+    }
     const run_plan plan = {job->cells,   job->cell_count, job->way.chosen, job->seed,
                            job->timeout, on_step,         on_failure,      job};
     runner work;

@@ -8,6 +8,8 @@
 #include "tools/xport/command.h"
 #include "tools/xport/reach.h"
 
+typedef enum direction { DIRECTION_FORWARD, DIRECTION_REVERSE, DIRECTION_BOTH } direction;
+
 /* Starts zeroed. */
 typedef struct campaign {
     /* From campaign_flags, param_flags and reach_flags. */
@@ -16,6 +18,7 @@ typedef struct campaign {
     uint64_t rounds;
     uint64_t seed;
     uint64_t timeout;
+    uint64_t direction;
     uint64_t json;
     const char *output;
     bench_params params;

@@ -3,17 +3,19 @@
 #define XPORT_TOOLS_XPORT_REACH_H
 
 #include "bench/base/flags.h"
-#include "bench/launch/launcher.h"
+#include "bench/launch/hosts.h"
 
 /* Starts zeroed. */
 typedef struct reach {
     /* From reach_flags. */
     const char *hosts;
     const char *launcher_words;
+    const char *agent;
     const char *address;
 
     const launcher *chosen; /* from reach_open() until reach_close() */
     local_launcher local;
+    hosts_launcher remote;
 } reach;
 
 extern const flag reach_flags[];
