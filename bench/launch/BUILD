@@ -1,3 +1,4 @@
+load("@system//:found.bzl", "FOUND")
 load("//tools/bazel:defs.bzl", "xp_library")
 
 # The coordinator: starts agents, runs rounds and writes raw records.
@@ -12,5 +13,5 @@ xp_library(
     ],
     deps = [
         "//bench/agent",
-    ],
+    ] + (["@system//:pmix"] if "pmix" in FOUND else []),
 )

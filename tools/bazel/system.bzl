@@ -13,7 +13,10 @@ _MODULES = {
 }
 
 # Without one of these, the targets that need it are skipped. Any other is an error to lack.
-_OPTIONAL = ["ibverbs", "rdmacm", "ucx"]
+_OPTIONAL = ["ibverbs", "pmix", "rdmacm", "ucx"]
+
+# Loaded with dlopen() when they are wanted, so only their headers and search path are used.
+_ON_DEMAND = ["pmix"]
 
 _UCX_PARTS = ["ucp", "uct", "ucs", "ucm"]
 
@@ -36,7 +39,7 @@ def _from_pkg_config(ctx, name):
         # Bazel does not watch /usr/include. This makes an upgrade rebuild what uses the library.
         "defines": ["XP_SYSTEM_{}={}".format(name.upper(), version[0])],
         "includes": includes,
-        "linkopts": libs,
+        "linkopts": [flag for flag in libs if not (name in _ON_DEMAND and flag.startswith("-l"))],
     }
 
 def _ucx_from_prefix(ctx, prefix):

@@ -11,7 +11,7 @@ declare -A packages=(
              libjansson-dev libhwloc-dev libxxhash-dev libpmix-dev libcsv-dev"
     [lab]="qemu-system-x86 cpio kmod xz-utils zstd iproute2 ibverbs-providers"
     [ssh]="openssh-server openssh-client"
-    [test]="libgtest-dev libgmock-dev clang-format clang-tidy shellcheck jq iproute2 procps
+    [test]="libgtest-dev libgmock-dev clang-format clang-tidy shellcheck jq iproute2 procps openmpi-bin
             gcc-aarch64-linux-gnu libc6-dev-arm64-cross"
 )
 command -v bazel >/dev/null || packages[build]+=" bazel-bootstrap default-jdk-headless"

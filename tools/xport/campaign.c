@@ -5,11 +5,11 @@
 #include <signal.h>
 #include <string.h>
 #include <sys/param.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
 #include "bench/base/json.h"
 #include "bench/launch/interrupt.h"
+#include "bench/launch/limits.h"
 #include "core/error.h"
 #include "core/units.h"
 #include "tools/analysis/summary.h"
@@ -143,10 +143,7 @@ static void on_failure(void *arg, const json_t *failure) {
 }
 
 static void prepare_process(campaign *job) {
-    struct rlimit files;
-    getrlimit(RLIMIT_NOFILE, &files);
-    files.rlim_cur = files.rlim_max;
-    setrlimit(RLIMIT_NOFILE, &files);
+    process_allow_descriptors();
     signal(SIGPIPE, SIG_IGN);
     interrupt_catch();
     const time_t now = time(NULL);
@@ -171,9 +168,9 @@ static int status_of(const runner *work) {
 int campaign_run(campaign *job) {
     if (job->seed == FLAG_AUTO) job->seed = (uint32_t)clock_now();
     xp_error why;
-    if (reach_open(&job->way, &why) || place_cells(job, &why)) {
-        return complain(STATUS_USAGE, "%s", why.text);
-    }
+    int rc = reach_open(&job->way, job->timeout, &why);
+    if (!rc) rc = place_cells(job, &why);
+    if (rc) return complain(rc == -EINVAL ? STATUS_USAGE : STATUS_FAILED, "%s", why.text);
     const run_plan plan = {job->cells,   job->cell_count, job->way.chosen, job->seed,
                            job->timeout, on_step,         on_failure,      job};
     runner work;

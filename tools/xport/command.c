@@ -6,7 +6,9 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "bench/base/params.h"
 #include "core/units.h"
+#include "tools/xport/mpirun.h"
 
 #define FLAGS_MAX 64
 #define FIRST_CODE 256 /* getopt's code for flags without a letter */
@@ -41,6 +43,7 @@ int command_finish(int status) {
 }
 
 static const char *initial_of(const command *self, const flag *row) {
+    if (mpirun_ranks() && strcmp(row->name, "ranks") == 0) return mpirun_ranks();
     for (const char *const *pair = self->defaults; pair && *pair; pair += 2) {
         if (strcmp(pair[0], row->name) == 0) return pair[1];
     }
@@ -125,6 +128,7 @@ static void take_operand(const command *self, text_list *operands, const char *t
 text_list command_parse(const command *self, const flag_group *groups, int argc, char **argv) {
     parser state = {.self = self, .letters = "-:h"};
     for (const flag_group *group = groups; group->table; group++) {
+        if (group->table == param_flags) mpirun_join(); /* a command that measures */
         for (const flag *row = group->table; row->name; row++) add_flag(&state, row, group->values);
     }
     state.long_options[state.count] = (struct option){"help", no_argument, NULL, 'h'};

@@ -5,10 +5,7 @@
 #include "tools/xport/command.h"
 
 static const command *const commands[] = {
-    &compare_command,
-    &run_command,
-    &options_command,
-    &agent_command,
+    &compare_command, &run_command, &options_command, &serve_command, &agent_command,
 };
 
 static int usage(FILE *out, int status) {

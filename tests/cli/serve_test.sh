@@ -1,0 +1,79 @@
+#!/bin/bash
+# `xport serve`: its clients, strangers and failures, on loopback.
+# shellcheck source=tests/cli/common.sh
+source tests/cli/common.sh
+
+banner=$TEST_TMPDIR/banner saved=$TEST_TMPDIR/saved.json
+"$xport" serve --listen 127.0.0.1 >"$banner" &
+server=$!
+trap 'kill "$server" 2>/dev/null || true' EXIT
+eventually test -s "$banner"
+says '^xport compare --server 127.0.0.1:[0-9]+ --token [0-9a-f]{32}$' "$banner"
+read -r _ _ _ place _ token <"$banner"
+socket=/dev/tcp/${place/://}
+client=(--server "$place" --token "$token")
+ping=("$xport" run pingpong --sizes 8)
+
+idle() { ! pgrep -P "$server" >/dev/null; }
+has_agent() { agent=$(pgrep -f ' agent$' -P "$(pgrep -d, -P "$server" || echo "$server")"); }
+gone() { [[ ! -e /proc/$1 ]]; }
+
+# Strangers run nothing, and hold nobody up: more silent ones than the server has room for.
+# shellcheck disable=SC2034
+for _ in {1..300}; do exec {silent}<>"$socket"; done
+exec {stray}<>"$socket"
+printf '%-32s' 'GET / HTTP/1.1' >&"$stray"
+timeout 60 cat <&"$stray" >"$out"
+says '"refused"' "$out"
+exits 3 "${ping[@]}" --server "$place" --token "${token//?/0}"
+says 'the token is wrong'
+exits 2 "${ping[@]}" --server "$place"
+says 'XPORT_TOKEN'
+idle || fail "a stranger started something"
+
+exits 0 "$xport" compare "${client[@]}" "${rows[@]}" "${quick[@]}" --sizes 64k --verify -o "$saved"
+holds '.complete and (.results | length > 1)' "$saved"
+! grep -q "$token" "$saved" "$out" "$err" || fail "the token is in the results"
+
+# A client that has the token still sets no environment, and no UCX key that loads or writes.
+request='{"type":"start","env":{"LD_PRELOAD":"none.so"}}'
+exec {line}<>"$socket"
+printf '%s\0\0\0%b%s' "$token" "\\x$(printf %x ${#request})" "$request" >&"$line"
+timeout 60 cat <&"$line" >"$out"
+says 'takes no environment' "$out"
+if [[ $XPORT_TEST_SPECS == *ucx* ]]; then
+    for key in log_file module_dir; do
+        exits 2 "${ping[@]}" "${client[@]}" "${quick[@]}" -t "ucx:tls=tcp,$key=$TEST_TMPDIR/made"
+        says 'a spec cannot hold it'
+    done
+    [[ ! -e $TEST_TMPDIR/made ]] || fail "a spec wrote a file"
+fi
+
+# The client learns how the server's agent died.
+long=("${ping[@]}" "${client[@]}" --wait sleep --time 60s)
+eventually idle
+"${long[@]}" >"$out" 2>"$err" &
+eventually has_agent
+! grep -q "$token" "/proc/$agent/"{cmdline,environ} || fail "an agent holds the token"
+kill -KILL "$agent"
+status=0
+wait $! || status=$?
+[[ $status == 3 ]] || fail "a lost agent gave status $status"
+says 'rank 1.*died of signal 9'
+
+# A killed client leaves nothing, not even a stopped agent, and the next one is served.
+eventually idle
+"${long[@]}" >"$out" 2>"$err" &
+eventually has_agent
+kill -STOP "$agent"
+kill -KILL $!
+eventually gone "$agent"
+XPORT_TOKEN=$token exits 0 "${ping[@]}" --server "$place" "${quick[@]}" --json
+every '.ranks == 2 and .latency_us.p50 > 0'
+
+exits 3 "$xport" serve --listen "$place"
+says 'cannot listen'
+kill "$server"
+wait "$server" || fail "the server did not end well"
+exits 3 "${ping[@]}" "${client[@]}"
+says "xport at $place: .*refused"
