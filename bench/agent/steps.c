@@ -102,6 +102,7 @@ static int load_plan(agent *rank, const json_t *order) {
     }
     const pattern *traffic = NULL;
     place->rank = (uint32_t)get_count(order, "rank");
+    place->host_rank = (uint32_t)get_count(order, "host_rank");
     place->nonce = get_count(order, "nonce");
     const int rc = load_cell(place, order, &traffic);
     if (rc) return rc;

@@ -17,6 +17,9 @@ typedef struct bench_params {
     uint64_t peers;
     uint64_t window;
     uint64_t batch;
+    uint64_t burst;
+    uint64_t senders;
+    uint64_t compute;
     uint64_t wait;    /* a wait_mode */
     uint64_t buffers; /* a buffer_policy */
     uint64_t touch;

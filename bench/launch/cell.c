@@ -21,6 +21,12 @@ int cell_check(const cell *what, xp_error *why) {
         return xp_error_set(why, -EINVAL, "%s has no use for --batch or --window",
                             what->traffic->name);
     }
+    if (!what->traffic->usual.burst && what->params.burst != FLAG_AUTO) {
+        return xp_error_set(why, -EINVAL, "%s has no use for --burst", what->traffic->name);
+    }
+    if (!what->traffic->picks_senders && what->params.senders != FLAG_AUTO) {
+        return xp_error_set(why, -EINVAL, "%s has no use for --senders", what->traffic->name);
+    }
     return driver_for(what->spec)->check(what->spec, what->traffic, why);
 }
 

@@ -82,9 +82,12 @@ static int open_ranks(launch *job, const cell *first) {
     bench_params params = first->params;
     params.wait = WAIT_SLEEP; /* while connecting */
     json_t *ranks_on = json_object();
+    json_t *ranks_of_host = json_object(); /* hosts may share a machine */
     int rc = 0;
     for (uint32_t rank = 0; rank < job->crew.size && !rc; rank++) {
         json_t *order = cell_order("open", first, &params);
+        json_object_set_new(order, "host_rank",
+                            new_count(tally(ranks_of_host, new_text(host_of(job, rank)))));
         const uint64_t local_rank = tally(ranks_on, json_string(machine_of(job, rank)));
         json_object_update_new(
             order,
@@ -95,6 +98,7 @@ static int open_ranks(launch *job, const cell *first) {
         if (job->spans_hosts) json_object_set_new(order, "login", new_text(host_of(job, rank)));
         rc = team_send(&job->crew, rank, order);
     }
+    json_decref(ranks_of_host);
     json_decref(ranks_on);
     return rc ? rc : team_gather(&job->crew, "open");
 }

@@ -9,9 +9,8 @@
 #include "bench/base/must.h"
 #include "bench/base/wire.h"
 #include "bench/measure/counters.h"
+#include "bench/measure/steps.h"
 #include "core/error.h"
-
-#define ROUND_TRIP_NS_PER_US 2000.0 /* latency is half a round trip */
 
 static json_t *part_of(const launch *job, uint32_t rank, const char *key) {
     return json_object_get(job->crew.members[rank].reply, key);
@@ -24,11 +23,8 @@ json_t *record_new(const cell *what) {
                      what->label, "env", what->env, "sweep", what->sweep, "rounds");
 }
 
-static json_t *half_trip_us(double ns) {
-    return new_real(ns / ROUND_TRIP_NS_PER_US);
-}
-
-static int add_latency(json_t *round, launch *job) {
+static int add_latency(json_t *round, const pattern *traffic, launch *job) {
+    const double ns_per_us = traffic->latency ? 1000 : 2000; /* half of a round trip */
     histogram *trips = must_calloc(1, sizeof *trips);
     int rc = 0;
     for (uint32_t rank = 0; rank < job->crew.size && !rc; rank++) {
@@ -39,11 +35,11 @@ static int add_latency(json_t *round, launch *job) {
     json_object_set_new(round, "round_trips", new_count(trips->count));
     json_object_set_new(
         round, "latency_us",
-        json_pack("{so so so so so}", "p50", half_trip_us(histogram_quantile(trips, 0.5)), "p99",
-                  half_trip_us(histogram_quantile(trips, 0.99)), "p999",
-                  half_trip_us(histogram_quantile(trips, 0.999)), "mean",
-                  half_trip_us((double)trips->sum / (double)trips->count), "max",
-                  half_trip_us(trips->count ? (double)trips->max : (double)NAN)));
+        json_pack("{so so so so so}", "p50", new_real(histogram_quantile(trips, 0.5) / ns_per_us),
+                  "p99", new_real(histogram_quantile(trips, 0.99) / ns_per_us), "p999",
+                  new_real(histogram_quantile(trips, 0.999) / ns_per_us), "mean",
+                  new_real((double)trips->sum / (double)trips->count / ns_per_us), "max",
+                  new_real(trips->count ? (double)trips->max / ns_per_us : (double)NAN)));
     free(trips);
     return rc;
 }
@@ -70,6 +66,23 @@ static void add_rates(json_t *round, const launch *job) {
                          "bytes_per_s", new_real((double)bytes / seconds), "cpu_us_per_message",
                          new_real((double)cpu_ns / 1e3 / (double)messages), "cpu_cores",
                          new_real((double)cpu_ns / (double)elapsed_ns), "by_rank", by_rank));
+}
+
+/* Jain's index: 1 if all flows moved as much, and 1/n if one of n moved everything. */
+static void add_fairness(json_t *round) {
+    const json_t *by_rank = json_object_get(round, "by_rank");
+    const double messages = get_real(round, "messages");
+    double flows = 0;
+    double squares = 0;
+    for (size_t rank = 0; rank < json_array_size(by_rank); rank++) {
+        const json_t *one = json_array_get(by_rank, rank);
+        if (!get_count(one, "flows")) continue;
+        flows += get_real(one, "flows");
+        squares += get_real(one, "flow_squares");
+    }
+    json_object_set_new(
+        round, "fairness",
+        flows > 0 ? new_real(messages * messages / (flows * squares)) : json_null());
 }
 
 static void add_counters(json_t *round, json_t *record, const launch *job) {
@@ -128,6 +141,8 @@ static int describe(json_t *record, const cell *what, launch *job) {
                   scope_of(link, job->placement), "emulated", get_flag(link, "software"), "link",
                   link, "placement", job->placement, "shared_cores", job->shared_cores, "params",
                   flags_save(param_flags, &params), "settings", part_of(job, 0, "settings")));
+    if (what->traffic->latency)
+        json_object_set_new(record, "latency_is", json_string(what->traffic->latency));
     for (uint32_t rank = 0; rank < job->crew.size; rank++) {
         json_t *reason = part_of(job, rank, "unregistered");
         if (reason) json_object_set(record, "unregistered", reason);
@@ -137,10 +152,12 @@ static int describe(json_t *record, const cell *what, launch *job) {
 
 int record_add_round(json_t *record, const cell *what, launch *job, uint64_t round) {
     json_t *figures = json_pack("{so}", "round", new_count(round));
-    int rc = add_latency(figures, job);
+    int rc = add_latency(figures, what->traffic, job);
     if (!rc) rc = describe(record, what, job);
     if (!rc) {
         add_rates(figures, job);
+        add_fairness(figures);
+        steps_reduce(figures, record);
         add_counters(figures, record, job);
         json_array_append(json_object_get(record, "rounds"), figures);
     }

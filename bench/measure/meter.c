@@ -23,7 +23,12 @@ void meter_stop(meter *gauge) {
 }
 
 json_t *meter_save(const meter *gauge) {
-    return json_pack("{so so so so sO*}", "messages", new_count(gauge->messages), "bytes",
-                     new_count(gauge->bytes), "elapsed_ns", new_count(gauge->elapsed_ns), "cpu_ns",
-                     new_count(gauge->cpu_ns), "detail", gauge->detail);
+    json_t *saved = json_pack("{so so so so sO*}", "messages", new_count(gauge->messages), "bytes",
+                              new_count(gauge->bytes), "elapsed_ns", new_count(gauge->elapsed_ns),
+                              "cpu_ns", new_count(gauge->cpu_ns), "detail", gauge->detail);
+    if (gauge->flows) {
+        json_object_set_new(saved, "flows", new_count(gauge->flows));
+        json_object_set_new(saved, "flow_squares", new_real(gauge->flow_squares));
+    }
+    return saved;
 }

@@ -16,6 +16,8 @@ typedef struct meter {
      * is counted by two ranks. */
     uint64_t messages;
     uint64_t bytes;
+    uint64_t flows; /* those among which fairness is judged */
+    double flow_squares;
     json_t *detail; /* optional and owned: a pattern's own findings, saved with the round */
     histogram round_trips;
 } meter;
@@ -29,6 +31,12 @@ json_t *meter_save(const meter *gauge);
 static inline void meter_count(meter *gauge, uint64_t messages, uint64_t size) {
     gauge->messages += messages;
     gauge->bytes += messages * size;
+}
+
+/* One flow's part of `messages`. */
+static inline void meter_count_flow(meter *gauge, uint64_t messages) {
+    gauge->flows++;
+    gauge->flow_squares += (double)messages * (double)messages;
 }
 
 /* Whether to start another round trip, `trips` having ended. */

@@ -12,7 +12,8 @@
 typedef struct seat {
     uint32_t rank;
     uint32_t ranks;
-    uint64_t nonce; /* known only to this launch's ranks */
+    uint32_t host_rank; /* among the ranks of its host */
+    uint64_t nonce;     /* known only to this launch's ranks */
     size_t size;
     bench_params params;
     /* The first failure. A loop that sees error.code set returns it. */
@@ -27,6 +28,13 @@ typedef struct seat {
 static inline void seat_advance(seat *place) {
     const uint64_t count = atomic_load_explicit(&place->progress, memory_order_relaxed);
     atomic_store_explicit(&place->progress, count + 1, memory_order_relaxed);
+}
+
+void seat_spin(seat *place);
+
+/* Keeps the core busy for --compute, as an application would, without calling the library. */
+static inline void seat_compute(seat *place) {
+    if (place->params.compute) seat_spin(place);
 }
 
 /* Where to write a failure: NULL once there is one. */

@@ -16,6 +16,11 @@
 #define BURST_MESSAGES ((uint64_t)256)
 #define BURST_BYTES ((uint64_t)256 << 10)
 
+typedef struct link_span {
+    peer_link **links;
+    size_t count;
+} link_span;
+
 static uint64_t first_window(const seat *place) {
     if (place->params.window != FLAG_AUTO) return place->params.window;
     return MAX(FIRST_WINDOW_BYTES / (place->size + MESSAGE_OVERHEAD), 2);
@@ -74,17 +79,19 @@ static bool send_burst(session *run, peer_link *link, uint64_t burst) {
     for (uint64_t left = MIN(count, flow->allowed - link->sent); left; left--) {
         if (++in_batch == batch || left == 1) in_batch = 0;
         if (!session_send(run, link, in_batch ? XP_MORE : 0)) return false;
+        if (!in_batch) seat_compute(run->place);
     }
     return link->sent < flow->allowed;
 }
 
-static int send_until_deadline(session *run) {
+static int send_until_deadline(session *run, link_span used) {
     const seat *place = run->place;
-    const uint64_t burst = MAX(MIN(BURST_BYTES / (place->size + 1), BURST_MESSAGES), 1);
+    const uint64_t most = place->params.compute ? 1 : BURST_MESSAGES;
+    const uint64_t burst = MAX(MIN(BURST_BYTES / (place->size + 1), most), 1);
     for (size_t first = 0;; first++) {
         bool busy = false;
-        for (size_t i = 0; i < run->link_count; i++) {
-            busy |= send_burst(run, run->links[(first + i) % run->link_count], burst);
+        for (size_t i = 0; i < used.count; i++) {
+            busy |= send_burst(run, used.links[(first + i) % used.count], burst);
         }
         const int rc = session_poll(run, !busy);
         if (rc || clock_now() >= place->gauge.deadline_ns) return rc;
@@ -98,15 +105,29 @@ static void restart(const seat *place, flow_link *flow) {
     flow->grant_at = grant_step(flow->window_in);
 }
 
-int flow_pass(session *run, bool sends, bool receives) {
+static int pass_over(session *run, link_span used, bool sends, bool receives,
+                     int (*begin)(session *, role)) {
     /* The clock covers both directions, lest two that take turns be counted as simultaneous. */
-    size_t directions_left = ((size_t)sends + (size_t)receives) * run->link_count;
-    for (size_t i = 0; i < run->link_count; i++) restart(run->place, run->links[i]->state);
-    int rc = session_begin(run, (role){sends, receives, on_message, on_note, &directions_left});
-    if (!rc && sends) rc = send_until_deadline(run);
-    for (size_t i = 0; !rc && sends && i < run->link_count; i++) {
-        session_note(run, run->links[i], NOTE_END, (note){.a = run->links[i]->sent});
+    size_t directions_left = ((size_t)sends + (size_t)receives) * used.count;
+    for (size_t i = 0; i < used.count; i++) restart(run->place, used.links[i]->state);
+    int rc = begin(run, (role){sends, receives, on_message, on_note, &directions_left, NULL});
+    if (!rc && sends) rc = send_until_deadline(run, used);
+    for (size_t i = 0; !rc && sends && i < used.count; i++) {
+        session_note(run, used.links[i], NOTE_END, (note){.a = used.links[i]->sent});
     }
     while (!rc && directions_left) rc = session_poll(run, true);
     return session_end(run);
+}
+
+int flow_pass(session *run, bool sends, bool receives) {
+    return pass_over(run, (link_span){run->links, run->link_count}, sends, receives, session_begin);
+}
+
+int flow_pass_with(session *run, uint32_t peer, bool sends, bool receives) {
+    link_span used = {run->links, 0};
+    if (peer != NO_RANK) {
+        while ((*used.links)->peer != peer) used.links++;
+        used.count = run->place->params.peers;
+    }
+    return pass_over(run, used, sends, receives, session_begin_together);
 }

@@ -14,4 +14,7 @@ typedef struct flow_link {
 /* A whole pass. The pattern's link_state_size is that of a flow_link. */
 int flow_pass(session *run, bool sends, bool receives);
 
+/* The same with one peer, or with NO_RANK, beginning together with all other ranks. */
+int flow_pass_with(session *run, uint32_t peer, bool sends, bool receives);
+
 #endif

@@ -59,6 +59,8 @@ bool notes_take(session *run, peer_link *link, const void *data) {
         return false;
     } else if (kind == NOTE_READY) {
         on_ready(run, body.a);
+    } else if (kind == NOTE_ARRIVE || kind == NOTE_RELEASE) {
+        session_on_barrier(run, (note_kind)kind, body);
     } else if (run->part.on_note) {
         run->part.on_note(run, link, (note_kind)kind, body);
     }

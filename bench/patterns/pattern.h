@@ -10,8 +10,15 @@ typedef bool topology(uint32_t low, uint32_t high, uint32_t ranks);
 typedef struct pattern {
     const char *name;
     const char *help;
+    const char *latency; /* what a sample is, where it is not a round trip to be halved */
     uint32_t ranks_max;
-    bool streams; /* it obeys --window and --batch */
+    struct {
+        uint32_t ranks;    /* 0: two */
+        uint32_t burst;    /* 0: it has no use for --burst */
+        const char *sizes; /* NULL: a broad range */
+    } usual;
+    bool picks_senders; /* it obeys --senders */
+    bool streams;       /* it obeys --window and --batch */
     topology *linked;
     size_t link_state_size;
     /* One pass on one rank, from session_begin() to session_end(), for as long as the meter says.
@@ -19,12 +26,17 @@ typedef struct pattern {
     int (*pass)(session *run);
 } pattern;
 
-extern const pattern pingpong_pattern, stream_pattern, bistream_pattern;
+extern const pattern pingpong_pattern, stream_pattern, bistream_pattern, incast_pattern,
+    shift_pattern, random_pattern, pairs_pattern, allreduce_pattern;
 
 /* Ends with NULL. */
 extern const pattern *const patterns[];
 
 const pattern *pattern_find(const char *name);
+
+/* Replaces "auto" with what is usual for the pattern. One that can use them gets at least a rank
+ * for each of `hosts`. */
+bench_params pattern_settle(const pattern *traffic, bench_params params, uint64_t hosts);
 
 topology topology_all;
 

@@ -6,6 +6,7 @@ typedef struct rally {
     size_t turn;     /* the connections are used in turn */
     uint64_t last_ns;
     bool last; /* the message in flight is the last */
+    bool to_serve;
     bool over;
 } rally;
 
@@ -35,6 +36,26 @@ static void on_pong(session *run, peer_link *link, const void *data) {
     state->last = !meter_wants_trip(gauge, now, gauge->round_trips.count);
 }
 
+/* With --compute the serves come from the loop, and a sample runs from a send to its answer. */
+static void on_late_pong(session *run, peer_link *link, const void *data) {
+    (void)link, (void)data;
+    rally *state = run->part.state;
+    meter *gauge = &run->place->gauge;
+    const uint64_t now = clock_now();
+    meter_count(gauge, 2, run->place->size);
+    histogram_add(&gauge->round_trips, now - state->last_ns);
+    state->over = !meter_wants_trip(gauge, now, gauge->round_trips.count);
+    state->to_serve = true;
+    state->turn = (state->turn + 1) % run->link_count;
+}
+
+static void serve(session *run, rally *state) {
+    seat_compute(run->place);
+    state->to_serve = false;
+    state->last_ns = clock_now();
+    hit(run, state, run->links[state->turn]);
+}
+
 static void on_end(session *run, peer_link *link, note_kind kind, note body) {
     (void)link, (void)body;
     rally *state = run->part.state;
@@ -43,13 +64,12 @@ static void on_end(session *run, peer_link *link, note_kind kind, note body) {
 
 static int pingpong_pass(session *run) {
     const bool serves = run->place->rank == 0;
-    rally state = {0};
-    int rc = session_begin(run, (role){true, true, serves ? on_pong : on_ping, on_end, &state});
-    if (!rc && serves) {
-        hit(run, &state, run->links[0]);
-        state.last_ns = clock_now();
-    }
+    rally state = {.to_serve = serves};
+    role part = {true, true, on_ping, on_end, &state, NULL};
+    if (serves) part.on_message = run->place->params.compute ? on_late_pong : on_pong;
+    int rc = session_begin(run, part);
     while (!rc && !state.over) {
+        if (state.to_serve) serve(run, &state);
         rc = session_poll(run, true);
         if (state.owed) hit(run, &state, state.owed);
     }

@@ -29,7 +29,9 @@ static uint64_t stream_key(const session *run, uint32_t from, uint32_t to, uint3
 static bool stage(session *run, peer_link *link) {
     seat *place = run->place;
     if (buffers_take(&run->out.set, &link->staged, seat_why(place))) return false;
-    if (place->params.verify) {
+    if (run->part.fill) {
+        run->part.fill(run, link->staged);
+    } else if (place->params.verify) {
         payload_fill(link->staged, place->size,
                      stream_key(run, place->rank, link->peer, link->index), link->sent);
     } else if (run->inspects) {
@@ -91,7 +93,7 @@ static void on_payload(session *run, peer_link *link, const void *data, size_t l
         reject(run, link, len);
         return;
     }
-    if (run->inspects) inspect(run, link, data);
+    if (run->inspects && !run->part.fill) inspect(run, link, data);
     link->received++;
     if (run->part.on_message) run->part.on_message(run, link, data);
 }
@@ -209,6 +211,7 @@ static int provide(session *run, registered_buffers *side) {
 
 int session_begin(session *run, role part) {
     seat *place = run->place;
+    run->inspects = place->params.touch || place->params.verify || part.fill;
     if (part.sends) provide(run, &run->out);
     if (part.receives && place->size > run->eager_max) provide(run, &run->in);
     if (place->error.code) return place->error.code;
@@ -239,7 +242,6 @@ int session_end(session *run) {
 
 void session_enter_cell(session *run, size_t link_state_size) {
     const seat *place = run->place;
-    run->inspects = place->params.touch || place->params.verify;
     run->copy_flag = place->size <= MIN(COPY_MAX, run->eager_max) ? XP_COPY : 0;
     run->unregistered = (xp_error){0};
     for (size_t i = 0; i < run->link_count; i++) {

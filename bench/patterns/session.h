@@ -12,6 +12,8 @@
 typedef enum note_kind {
     NOTE_HELLO, /* the session's own */
     NOTE_READY,
+    NOTE_ARRIVE,
+    NOTE_RELEASE,
     NOTE_GRANT, /* for patterns */
     NOTE_END,
     NOTE_DONE,
@@ -54,6 +56,8 @@ typedef struct role {
     void (*on_message)(session *run, peer_link *link, const void *data);
     void (*on_note)(session *run, peer_link *link, note_kind kind, note body);
     void *state;
+    /* Writes each message. The pattern then does its own checking, whatever --verify says. */
+    void (*fill)(session *run, void *buffer);
 } role;
 
 typedef struct registered_buffers {
@@ -76,11 +80,14 @@ struct session {
     size_t eager_max;
     uint64_t pass;
     size_t ready[2]; /* peers' READY notes, by the parity of their pass */
+    size_t met;      /* notes that the barrier has had */
+    uint64_t meetings;
+    uint64_t word; /* of the latest barrier */
     size_t notes_waiting;
     size_t offers_waiting;
     size_t sends_held;
     unsigned copy_flag;
-    bool inspects; /* --touch or --verify */
+    bool inspects; /* --touch, --verify, or a role that fills */
     registered_buffers out;
     registered_buffers in;
     xp_error unregistered; /* why the buffers could not be registered */
@@ -91,12 +98,19 @@ struct session {
 /* Waits until every peer has begun the same pass with nothing in flight, and starts the meter. */
 int session_begin(session *run, role part);
 
+/* The same, but no meter starts until all ranks have begun. Rank 0 must be linked to all. */
+int session_begin_together(session *run, role part);
+
 /* Stops the meter, and waits until the library holds no buffer. By then the pattern must have
  * received everything that was sent to this rank. */
 int session_end(session *run);
 
 /* Moves data once. With `idle`, the caller has nothing to do until an event, so it may sleep. */
 int session_poll(session *run, bool idle);
+
+/* Polls until all ranks have called it. Returns rank 0's `word`, or 0 after a failure. Rank 0 must
+ * be linked to all. */
+uint64_t session_barrier(session *run, uint64_t word);
 
 /* Sends the next message; `flags` is 0 or XP_MORE. False: poll, and try again. */
 bool session_send(session *run, peer_link *link, unsigned flags);

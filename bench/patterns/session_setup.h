@@ -35,6 +35,7 @@ void notes_flush(session *run, peer_link *link);
 bool notes_take(session *run, peer_link *link, const void *data);
 
 void session_on_connection(session *run, const xp_event *event);
+void session_on_barrier(session *run, note_kind kind, note body);
 void session_on_hello(session *run, peer_link *link, note body);
 
 #endif

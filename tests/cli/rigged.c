@@ -1,6 +1,7 @@
 /* The command, with faults that $XPORT_FAULT switches on, and a pattern for any number of ranks. */
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "bench/patterns/flow.h"
 #include "bench/patterns/pattern.h"
@@ -8,6 +9,7 @@
 #define FAULTY_SIZE 100000
 #define FAULTY_MESSAGE 3
 #define FAULTY_OFFSET 77777
+#define SLOW_US 200000
 
 __typeof__(xp_send) __real_xp_send, __wrap_xp_send;
 __typeof__(xp_describe) __real_xp_describe, __wrap_xp_describe;
@@ -25,6 +27,7 @@ int __wrap_xp_send(xp_conn *conn, const void *buf, size_t len, xp_mr *mr, unsign
         if (fault_is("lose")) return 0;
         if (fault_is("corrupt")) ((uint8_t *)buf)[FAULTY_OFFSET] ^= 1;
     }
+    if (len == FAULTY_SIZE && fault_is("slow")) usleep(SLOW_US);
     return __real_xp_send(conn, buf, len, mr, flags, user);
 }
 

@@ -5,6 +5,7 @@
 #include "bench/base/json.h"
 #include "bench/base/must.h"
 #include "bench/measure/counters.h"
+#include "tools/analysis/ranks.h"
 
 #define CONFIDENCE 0.95
 
@@ -16,7 +17,7 @@ static const struct {
     [METRIC_P999] = {"latency_us", "p999"}, [METRIC_MEAN] = {"latency_us", "mean"},
     [METRIC_MAX] = {"latency_us", "max"},   [METRIC_MESSAGES] = {NULL, "messages_per_s"},
     [METRIC_BYTES] = {NULL, "bytes_per_s"}, [METRIC_CPU] = {NULL, "cpu_us_per_message"},
-    [METRIC_CORES] = {NULL, "cpu_cores"},
+    [METRIC_CORES] = {NULL, "cpu_cores"},   [METRIC_FAIRNESS] = {NULL, "fairness"},
 };
 
 static const json_t *group_of(const json_t *figures, metric which) {
@@ -79,6 +80,7 @@ void summarise(json_t *record) {
                       json_object_get(record, "counter_kinds"), JOIN_ROUND);
     }
     json_object_set_new(record, "counters", counters);
+    summarise_ranks(record);
 
     /* The bulk goes last, for those who read the file. */
     json_object_del(record, "rounds");

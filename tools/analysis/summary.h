@@ -16,6 +16,7 @@ typedef enum metric {
     METRIC_BYTES,
     METRIC_CPU,
     METRIC_CORES,
+    METRIC_FAIRNESS,
     METRICS,
 } metric;
 
@@ -25,7 +26,7 @@ double metric_value(const json_t *figures, metric which);
 /* The figure and its 95% interval, of a summarised record. */
 estimate metric_estimate(const json_t *record, metric which);
 
-/* Adds or replaces the figures, "intervals" and "counters". */
+/* Adds or replaces the figures, "intervals", "counters" and what ranks.h describes. */
 void summarise(json_t *record);
 
 #endif

@@ -7,7 +7,7 @@
 
 #include "tools/analysis/stats.h"
 
-#define GRID_COLUMNS_MAX 16
+#define GRID_COLUMNS_MAX 32
 
 typedef struct grid {
     size_t labels; /* so many columns are flush left, and the rest flush right */

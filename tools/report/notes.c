@@ -49,12 +49,14 @@ static void print_rows(const json_t *records, FILE *out) {
 
 static void print_method(const json_t *document, const json_t *first, FILE *out) {
     const uint64_t rounds = get_count(document, "rounds");
-    fprintf(out, "Median of %" PRIu64 " round%s of %s%s.%s\n", rounds, rounds == 1 ? "" : "s",
+    const char *sample = get_text(first, "latency_is");
+    fprintf(out, "Median of %" PRIu64 " round%s of %s%s.", rounds, rounds == 1 ? "" : "s",
             get_text(json_object_get(first, "params"), "time"),
-            rounds < 6 ? " (an interval takes 6)" : ", ± its 95% interval",
-            get_count(json_array_get(json_object_get(first, "rounds"), 0), "round_trips")
-                ? " Latency is half a round trip."
-                : "");
+            rounds < 6 ? " (an interval takes 6)" : ", ± its 95% interval");
+    if (get_count(json_array_get(json_object_get(first, "rounds"), 0), "round_trips")) {
+        fprintf(out, " Latency is %s.", *sample ? sample : "half a round trip");
+    }
+    fputc('\n', out);
 }
 
 void print_notes(const json_t *document, FILE *out) {

@@ -8,6 +8,9 @@
 /* One line for each record. */
 void print_results(const json_t *document, FILE *out);
 
+/* A record's pairs, or its ranks' steps and the slow hosts; nothing if it has neither. */
+void print_ranks(const json_t *record, FILE *out);
+
 /* One line for each row, from the records that `xport compare` labels. */
 void print_comparison(const json_t *document, FILE *out);
 

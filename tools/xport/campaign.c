@@ -70,6 +70,9 @@ static void add_reverse_rows(campaign *job) {
 
 /* Settles what depends on the hosts. */
 static int place_cells(campaign *job, xp_error *why) {
+    for (cell *what = job->cells; what < job->cells + job->cell_count; what++) {
+        what->params = pattern_settle(what->traffic, what->params, job->way.chosen->host_count);
+    }
     const bool turned = job->direction != DIRECTION_FORWARD;
     if (turned && job->way.chosen == &job->way.local.base) {
         return xp_error_set(why, -EINVAL, "--direction needs two hosts");

@@ -2,10 +2,14 @@
 #include "tools/xport/campaign.h"
 #include "tools/xport/sweep.h"
 
+static const char *usual_sizes(const pattern *traffic) {
+    return traffic->usual.sizes ? traffic->usual.sizes : "8,4k,64k,1M";
+}
+
 static void list_patterns(FILE *out) {
     fputs("\npatterns:\n", out);
     for (const pattern *const *row = patterns; *row; row++) {
-        fprintf(out, "  %-10s %s\n", (*row)->name, (*row)->help);
+        fprintf(out, "  %-10s %s (sizes %s)\n", (*row)->name, (*row)->help, usual_sizes(*row));
     }
 }
 
@@ -52,6 +56,8 @@ static int run_main(int argc, char **argv) {
     }
     const char *inherited = getenv("XPORT");
     if (!job.specs.count) job.specs = (text_list){1, {inherited && *inherited ? inherited : "tcp"}};
+    if (!job.sizes.count)
+        flag_set(flag_find(campaign_flags, "sizes"), &job, usual_sizes(traffic), NULL);
 
     int status = add_cells(&job, &axes, traffic);
     status = campaign_finish(&job, status ? status : campaign_run(&job), print_results);
@@ -64,7 +70,6 @@ const command run_command = {
     .operands = "PATTERN ",
     .operands_max = 1,
     .summary = "Measure one pattern, over sizes and rows.",
-    .defaults = (const char *const[]){"sizes", "8,4k,64k,1M", NULL},
     .more_help = more_help,
     .run = run_main,
 };
