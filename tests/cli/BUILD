@@ -4,8 +4,9 @@ xp_binary(
     name = "rigged",
     testonly = True,
     srcs = ["rigged.c"],
-    linkopts = ["-Wl,--wrap=xp_send,--wrap=xp_describe,--wrap=pattern_find"],
+    linkopts = ["-Wl,--wrap=xp_send,--wrap=xp_describe,--wrap=pattern_find,--wrap=runner_init"],
     deps = [
+        "//bench/launch",
         "//bench/patterns",
         "//tools/xport:commands",
     ],
@@ -17,6 +18,7 @@ xp_binary(
     srcs = [script],
     data = [
         "common.sh",
+        "namespaces.sh",
         ":rigged",
         "//docs:options.md",
         "//tools/xport",

@@ -3,6 +3,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "bench/launch/runner.h"
 #include "bench/patterns/flow.h"
 #include "bench/patterns/pattern.h"
 
@@ -14,6 +15,7 @@
 __typeof__(xp_send) __real_xp_send, __wrap_xp_send;
 __typeof__(xp_describe) __real_xp_describe, __wrap_xp_describe;
 __typeof__(pattern_find) __real_pattern_find, __wrap_pattern_find;
+__typeof__(runner_init) __real_runner_init, __wrap_runner_init;
 
 static bool fault_is(const char *name) {
     const char *fault = getenv("XPORT_FAULT");
@@ -43,4 +45,12 @@ const pattern *__wrap_pattern_find(const char *name) {
     mesh.name = "mesh";
     mesh.ranks_max = RANKS_MAX;
     return strcmp(name, mesh.name) == 0 ? &mesh : __real_pattern_find(name);
+}
+
+/* Gives the first cell an environment. */
+int __wrap_runner_init(runner *work, const run_plan *plan, xp_error *why) {
+    static json_t *env;
+    const char *setting = getenv("XPORT_ROW_SETTING");
+    if (setting) ((cell *)plan->cells)->env = env = json_pack("{ss}", "ROW_SETTING", setting);
+    return __real_runner_init(work, plan, why);
 }

@@ -1,4 +1,5 @@
 #include <inttypes.h>
+#include <string.h>
 
 #include "bench/base/json.h"
 #include "core/units.h"
@@ -6,8 +7,29 @@
 
 #define CPUS_LISTED 8
 
+/* A host's ranks are neighbours, and machines are numbered as they first appear. */
+static void print_hosts(const json_t *record, FILE *out) {
+    const json_t *ranks = json_object_get(record, "placement");
+    size_t hosts = 1;
+    uint64_t machines = 1;
+    for (size_t i = 1; i < json_array_size(ranks); i++) {
+        const json_t *rank = json_array_get(ranks, i);
+        hosts +=
+            strcmp(get_text(rank, "host"), get_text(json_array_get(ranks, i - 1), "host")) != 0;
+        machines += get_count(rank, "machine") == machines;
+    }
+    if (*get_text(record, "from")) {
+        fprintf(out, "; from %s to %s", get_text(record, "from"), get_text(record, "to"));
+    } else if (hosts > 1) {
+        fprintf(out, "; %zu ranks in blocks on %zu hosts", json_array_size(ranks), hosts);
+    }
+    if (machines < hosts)
+        fprintf(out, " (%" PRIu64 " machine%s)", machines, machines == 1 ? "" : "s");
+}
+
 static void print_placement(const json_t *record, FILE *out) {
     const json_t *ranks = json_object_get(record, "placement");
+    print_hosts(record, out);
     if (!json_is_integer(json_object_get(json_array_get(ranks, 0), "cpu"))) {
         fputs("; not pinned", out);
     } else if (json_array_size(ranks) <= CPUS_LISTED) {

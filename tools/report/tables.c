@@ -56,7 +56,12 @@ static void start_line(grid *table, const json_t *record) {
     snprintf(wire, sizeof wire, "%s%s", get_text(record, "wire"),
              get_flag(record, "emulated") ? "*" : "");
     grid_row(table);
-    grid_text(table, get_text(record, "transport"));
+    json_t *name = *get_text(record, "from")
+                       ? json_sprintf("%s %s->%s", get_text(record, "transport"),
+                                      get_text(record, "from"), get_text(record, "to"))
+                       : json_string(get_text(record, "transport"));
+    grid_text(table, json_string_value(name));
+    json_decref(name);
     grid_text(table, wire);
 }
 

@@ -74,7 +74,7 @@ static int place_cells(campaign *job, xp_error *why) {
         what->params = pattern_settle(what->traffic, what->params, job->way.chosen->host_count);
     }
     const bool turned = job->direction != DIRECTION_FORWARD;
-    if (turned && job->way.chosen == &job->way.local.base) {
+    if (turned && (job->way.chosen == &job->way.local.base || job->way.chosen->host_count == 1)) {
         return xp_error_set(why, -EINVAL, "--direction needs two hosts");
     }
     for (cell *what = job->cells; what < job->cells + job->cell_count; what++) {
