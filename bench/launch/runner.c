@@ -50,16 +50,26 @@ static bool is_absent(const launch *job) {
     return !strcmp(job->phase, "open") && (code == -ENOENT || code == -ELIBACC || code == -ENODEV);
 }
 
+static bool is_listed(const json_t *failures, const char *spec) {
+    for (size_t i = 0; i < json_array_size(failures); i++) {
+        if (!strcmp(get_text(json_array_get(failures, i), "transport"), spec)) return true;
+    }
+    return false;
+}
+
 /* What a rank finds wrong in one cell, such as a size too large to pin, costs only that cell. A
- * rank that is lost, or cannot start, costs the row. */
+ * rank that is lost, or cannot start, costs the row. Agents know no spec until they have started,
+ * so a first start that fails would fail alike for every row with as many ranks. */
 static void drop(runner *work, const launch *job, size_t index) {
     const run_plan *plan = &work->plan;
     const cell *what = &plan->cells[index];
     const bool measuring = !strcmp(job->phase, "measure");
     const bool cell_only =
         measuring && job->crew.failure.own && job->crew.failure.error.code != -EMEDIUMTYPE;
+    const bool hopeless = work->rounds == 0 && !what->env && !strcmp(job->phase, "start");
     for (size_t i = 0; i < plan->cell_count; i++) {
         work->dropped[i] |= cell_only ? i == index : plan->cells[i].row == what->row;
+        work->dropped[i] |= hopeless && plan->cells[i].params.ranks >= what->params.ranks;
     }
     json_t *failure = launch_failure(job);
     json_object_set_new(failure, "transport", json_string(what->spec));
@@ -69,8 +79,11 @@ static void drop(runner *work, const launch *job, size_t index) {
         json_object_set_new(failure, "size", new_count(what->size));
     }
     const bool excused = what->optional && work->rounds == 0 && is_absent(job);
-    json_array_append_new(excused ? work->unavailable : work->failures, failure);
+    if (!excused || !is_listed(work->unavailable, what->spec)) {
+        json_array_append(excused ? work->unavailable : work->failures, failure);
+    }
     if (!excused && plan->on_failure) plan->on_failure(plan->arg, failure);
+    json_decref(failure);
 }
 
 /* Rank 0 of a two-rank pattern is the one that sends first. */

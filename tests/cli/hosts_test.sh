@@ -64,9 +64,10 @@ holds '.results[0].rounds[0] | .bytes_per_s * .seconds <= 10e6 * .seconds + 1638
     "$TEST_TMPDIR/reverse.json"
 tc -netns two qdisc del dev eth0 root
 
-exits 0 "$xport" compare --hosts one,two "${netns[@]}" --sizes 8 "${quick[@]}"
-says '^ucx:tls=sm: unavailable: shared memory does not reach across hosts' "$out"
-for spec in $XPORT_TEST_SPECS; do [[ $spec != *tcp ]] || says "^$spec one->two +tcp" "$out"; done
+exits 0 "$xport" compare --hosts one,two "${netns[@]}" --sizes 8 --direction both "${quick[@]}"
+[[ $(grep -c '^ucx:tls=sm: unavailable: shared memory does not reach across' "$out") == 1 ]] ||
+    fail "shared memory is not listed once as unavailable"
+for spec in $XPORT_TEST_SPECS; do [[ $spec != *tcp ]] || says "^$spec one->two" "$out"; done
 
 agent "it's a \"noisy\" \$login" <<END
 echo 'Welcome!'; printf 'no newline'; echo 'a warning' >&2
@@ -127,6 +128,8 @@ fails 2 'needs two hosts' --direction both --hosts one
 
 fails 3 'rank 1 on 10.77.0.3, phase start: .*ssh exited with status 255: .*Connection refused' \
     --hosts one,10.77.0.3
+exits 3 "$xport" compare --hosts one,10.77.0.3 --direction both
+failed_once 'on 10.77.0.3, phase start'
 fails 3 'on (one|two), phase start: .*status 127: .*/no/xport.*not found' \
     --hosts one,two --agent /no/xport
 fails 3 'phase start: .*cannot run /no/launcher' --hosts one,two --launcher '/no/launcher {host}'
