@@ -50,9 +50,9 @@ every '[.placement[].machine] == [0, 0] and .shared_cores == (.placement[0].cpu 
 holds '[.results[] | [.row, .from, .size]] == [[0,"one",8], [0,"one",65536], [1,"two",8], [1,"two",65536]]'
 
 # More logins on a host than sshd takes at once.
-exits 0 "$rigged" run mesh --hosts one,two --ranks 31 --sizes 8 --window 2 --json "${quick[@]}"
+exits 0 "$xport" run incast --hosts one,two --ranks 31 --sizes 8 --json "${quick[@]}"
 every '[.placement[].host] == [(range(16) | "one"), (range(15) | "two")]'
-exits 0 "$rigged" run mesh --hosts "one,two,$odd" "${netns[@]}" --sizes 8 "${quick[@]}"
+exits 0 "$xport" run shift --hosts "one,two,$odd" "${netns[@]}" --sizes 8 "${quick[@]}"
 says "3 ranks in blocks on 3 hosts \(1 machine\)" "$out"
 
 # The label must follow the bytes: only what leaves `two` is slow.

@@ -70,11 +70,15 @@ static void add_reverse_rows(campaign *job) {
 
 /* Settles what depends on the hosts. */
 static int place_cells(campaign *job, xp_error *why) {
+    const uint32_t hosts = job->way.chosen->host_count;
     for (cell *what = job->cells; what < job->cells + job->cell_count; what++) {
-        what->params = pattern_settle(what->traffic, what->params, job->way.chosen->host_count);
+        if (what->params.ranks == FLAG_AUTO && job->way.hosts && hosts > 1) {
+            what->params.ranks = MIN(hosts, what->traffic->ranks_max);
+        }
+        what->params = pattern_settle(what->traffic, what->params, hosts);
     }
     const bool turned = job->direction != DIRECTION_FORWARD;
-    if (turned && (job->way.chosen == &job->way.local.base || job->way.chosen->host_count == 1)) {
+    if (turned && (job->way.chosen == &job->way.local.base || hosts == 1)) {
         return xp_error_set(why, -EINVAL, "--direction needs two hosts");
     }
     for (cell *what = job->cells; what < job->cells + job->cell_count; what++) {
