@@ -151,11 +151,10 @@ static json_t *save_link(const xp_conn_info *info) {
                      rdma && device_is_software(info->device));
 }
 
-/* Asked after the traffic, as UCX changes lanes once it is wired up. Every connection is checked;
- * the one reported is the first that is not shared memory, if there is one. */
+/* Asked after the traffic, as UCX changes lanes once it is wired up. Every connection is checked.
+ */
 static int describe_links(agent *rank, json_t *reply) {
     xp_conn_info info;
-    bool settled = false;
     for (size_t i = 0;; i++) {
         const int rc = rank->engine->describe(rank->self, i, &info);
         if (rc <= 0) return rc;
@@ -165,8 +164,10 @@ static int describe_links(agent *rank, json_t *reply) {
                                 wire_name((xp_wire)__builtin_ctz(rank->wires)),
                                 wire_name(info.wire), info.device);
         }
-        if (!settled) json_object_set_new(reply, "link", save_link(&info));
-        settled |= info.wire != XP_WIRE_SHM;
+        json_t *link = save_link(&info);
+        if (link_outranks(link, json_object_get(reply, "link")))
+            json_object_set(reply, "link", link);
+        json_decref(link);
     }
 }
 

@@ -1,10 +1,10 @@
 #include "bench/base/wire.h"
 
-#include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
+#include "bench/base/json.h"
 #include "bench/base/must.h"
 
 const char *wire_name(xp_wire wire) {
@@ -55,4 +55,15 @@ wire_set wires_asked(const char *spec) {
     if (!wires) wires = wires_of_tls(settings);
     free(copy);
     return wires;
+}
+
+static int distance(const json_t *link) {
+    if (!link) return 0;
+    if (strcmp(get_text(link, "wire"), wire_name(XP_WIRE_SHM)) == 0) return 1;
+    return strcmp(get_text(link, "device"), "lo") == 0 ? 2 : 3;
+}
+
+bool link_outranks(const json_t *link, const json_t *other) {
+    if (distance(link) != distance(other)) return distance(link) > distance(other);
+    return get_count(link, "mtu") < get_count(other, "mtu");
 }

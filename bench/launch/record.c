@@ -105,13 +105,11 @@ static void add_counters(json_t *round, json_t *record, const launch *job) {
     json_object_set_new(record, "counter_kinds", kinds);
 }
 
-/* Shared memory stands for the row only where no rank used anything else. */
 static json_t *farthest_link(const launch *job) {
     json_t *chosen = NULL;
     for (uint32_t rank = 0; rank < job->crew.size; rank++) {
         json_t *link = part_of(job, rank, "link");
-        if (link) chosen = link;
-        if (link && strcmp(get_text(link, "wire"), wire_name(XP_WIRE_SHM)) != 0) break;
+        if (link_outranks(link, chosen)) chosen = link;
     }
     return chosen;
 }

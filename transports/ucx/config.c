@@ -15,8 +15,9 @@
 
 /* A spec may come from another host, so it cannot load code, run a program or write a file. */
 static const char *const environment_only[] = {
-    "UCX_MODULE",        "UCX_PLUGIN_PATH", "UCX_GDB_COMMAND",       "UCX_ERROR_MAIL",
-    "UCX_HANDLE_ERRORS", "UCX_DEBUG_SIGNO", "UCX_LOG_LEVEL_TRIGGER", "UCX_PROTO_INFO_DIR",
+    "UCX_POSIX_DIR",         "UCX_POSIX_USE_PROC_LINK", "UCX_MODULE",        "UCX_PLUGIN_PATH",
+    "UCX_GDB_COMMAND",       "UCX_ERROR_MAIL",          "UCX_HANDLE_ERRORS", "UCX_DEBUG_SIGNO",
+    "UCX_LOG_LEVEL_TRIGGER", "UCX_PROTO_INFO_DIR",
 };
 
 static const char *const always_reported[] = {
