@@ -7,7 +7,8 @@
 
 typedef struct extreme {
     uint64_t ns;
-    uint32_t step;
+    uint32_t to;
+    uint32_t from;
 } extreme;
 
 typedef struct step_times {
@@ -24,7 +25,8 @@ static bool run_cycle(session *run, step_times *times) {
     bool again = false;
     for (uint32_t step = 1; step < place->ranks && !place->error.code; step++) {
         const uint32_t to = (place->rank + step) % place->ranks;
-        const extreme took = {volley_run(run, session_link(run, to, index)), step};
+        const uint32_t from = (place->rank + place->ranks - step) % place->ranks;
+        const extreme took = {volley_run(run, session_link(run, to, index)), to, from};
         times->total_ns[to] += took.ns;
         if (took.ns >= times->worst.ns) times->worst = took;
         if (took.ns < times->best.ns) times->best = took;
@@ -35,10 +37,9 @@ static bool run_cycle(session *run, step_times *times) {
     return again;
 }
 
-static json_t *save_extreme(const seat *place, extreme one) {
-    return json_pack("{so so so}", "us", new_real((double)one.ns / 1e3), "to",
-                     new_count((place->rank + one.step) % place->ranks), "from",
-                     new_count((place->rank + place->ranks - one.step) % place->ranks));
+static json_t *save_extreme(extreme one) {
+    return json_pack("{so so so}", "us", new_real((double)one.ns / 1e3), "to", new_count(one.to),
+                     "from", new_count(one.from));
 }
 
 static json_t *save_times(const seat *place, const step_times *times) {
@@ -47,8 +48,8 @@ static json_t *save_times(const seat *place, const step_times *times) {
     for (uint32_t to = 0; to < place->ranks; to++) {
         json_array_append_new(means, new_count(times->total_ns[to] / times->cycles));
     }
-    return json_pack("{so so so so}", "worst", save_extreme(place, times->worst), "best",
-                     save_extreme(place, times->best), "mean_us",
+    return json_pack("{so so so so}", "worst", save_extreme(times->worst), "best",
+                     save_extreme(times->best), "mean_us",
                      new_real((double)steps->sum / 1e3 / (double)steps->count), "step_ns", means);
 }
 
