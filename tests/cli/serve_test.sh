@@ -1,12 +1,14 @@
 #!/bin/bash
-# `xport serve`: its clients, strangers and failures, on loopback.
+# `xport serve`: its clients, strangers and failures, on loopback and between two hosts.
 # shellcheck source=tests/cli/common.sh
 source tests/cli/common.sh
+# shellcheck source=tests/cli/namespaces.sh
+source tests/cli/namespaces.sh
+enter_namespaces
 
 banner=$TEST_TMPDIR/banner saved=$TEST_TMPDIR/saved.json
 "$xport" serve --listen 127.0.0.1 >"$banner" &
 server=$!
-trap 'kill "$server" 2>/dev/null || true' EXIT
 eventually test -s "$banner"
 says '^xport compare --server 127.0.0.1:[0-9]+ --token [0-9a-f]{32}$' "$banner"
 read -r _ _ _ place _ token <"$banner"
@@ -42,7 +44,7 @@ printf '%s\0\0\0%b%s' "$token" "\\x$(printf %x ${#request})" "$request" >&"$line
 timeout 60 cat <&"$line" >"$out"
 says 'takes no environment' "$out"
 if [[ $XPORT_TEST_SPECS == *ucx* ]]; then
-    for key in log_file module_dir; do
+    for key in log_file module_dir posix_dir; do
         exits 2 "${ping[@]}" "${client[@]}" "${quick[@]}" -t "ucx:tls=tcp,$key=$TEST_TMPDIR/made"
         says 'a spec cannot hold it'
     done
@@ -77,3 +79,18 @@ kill "$server"
 wait "$server" || fail "the server did not end well"
 exits 3 "${ping[@]}" "${client[@]}"
 says "xport at $place: .*refused"
+
+# The server has two addresses, and data goes to the one that the client called.
+add_host near 3
+add_host far 1
+ip -netns far address add 10.77.0.2/24 dev eth0
+rm "$banner"
+ip netns exec far "$xport" serve >"$banner" &
+eventually test -s "$banner"
+read -r _ _ _ place _ token <"$banner"
+[[ $place == "$HOSTNAME":* ]] || fail "the server calls itself $place"
+exits 0 ip netns exec near "$xport" compare --server "10.77.0.2:${place##*:}" --token "$token" \
+    "${quick[@]}" --sizes 8 --direction both --json
+every '[.placement[].host] | sort == ["10.77.0.2", "10.77.0.3"]'
+every '.wire == "tcp"'
+holds 'any(.unavailable[]; .transport == "ucx:tls=sm")'

@@ -43,7 +43,6 @@ int command_finish(int status) {
 }
 
 static const char *initial_of(const command *self, const flag *row) {
-    if (mpirun_ranks() && strcmp(row->name, "ranks") == 0) return mpirun_ranks();
     for (const char *const *pair = self->defaults; pair && *pair; pair += 2) {
         if (strcmp(pair[0], row->name) == 0) return pair[1];
     }

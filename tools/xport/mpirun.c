@@ -1,7 +1,6 @@
 #include "tools/xport/mpirun.h"
 
 #include <errno.h>
-#include <stdio.h>
 
 #include "bench/base/clock.h"
 #include "bench/launch/limits.h"
@@ -36,10 +35,4 @@ void mpirun_join(void) {
 
 gate_launcher *mpirun_tasks(void) {
     return others.count ? &others : NULL;
-}
-
-const char *mpirun_ranks(void) {
-    static char text[24];
-    snprintf(text, sizeof text, "%zu", others.count + 1);
-    return others.count ? text : NULL;
 }

@@ -11,7 +11,4 @@ void mpirun_join(void);
 /* The other copies, or NULL if there are none. It lasts as long as the process. */
 gate_launcher *mpirun_tasks(void);
 
-/* The default of --ranks, which is the number of copies; NULL if there is only one. */
-const char *mpirun_ranks(void);
-
 #endif
