@@ -32,6 +32,15 @@ xp_library(
     deps = [":api"],
 )
 
+xp_library(
+    name = "plugin",
+    srcs = ["plugin.c"],
+    hdrs = ["plugin.h"],
+    linkopts = ["-ldl"],
+    visibility = ["//bench/agent:__pkg__"],
+    deps = [":support"],
+)
+
 # All that a backend sees of core.
 xp_library(
     name = "backend",
@@ -63,13 +72,14 @@ xp_library(
         "operation.c",
         "option_value.c",
         "option_value.h",
-        "plugin.c",
         "poll.c",
         "receive.c",
         "send.c",
         "spec.c",
     ],
-    linkopts = ["-ldl"],
     visibility = ["//:__pkg__"],
-    deps = [":backend"],
+    deps = [
+        ":backend",
+        ":plugin",
+    ],
 )

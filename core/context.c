@@ -4,6 +4,7 @@
 
 #include "core/clock.h"
 #include "core/internal.h"
+#include "core/plugin.h"
 
 #define PACK_DEFAULT 8192U
 #define CREDITS_DEFAULT 256U
@@ -15,6 +16,17 @@ static const xp_upcalls upcalls = {.incoming = xp_conn_arrive,
                                    .deliver = xp_receive_unit,
                                    .fail = xp_conn_end,
                                    .watch = xp_loop_watch};
+
+static int load(const xp_backend *backend, const xp_transport **out, xp_error *why) {
+    const void *found = backend->linked;
+    const int rc =
+        found ? 0 : xp_plugin_find(backend->name, backend->needs, XP_PLUGIN_SYMBOL, &found, why);
+    if (rc) return rc;
+    *out = found;
+    if (strcmp((*out)->abi, XP_PLUGIN_ABI) == 0) return 0;
+    return xp_error_set(why, -ELIBBAD, "the %s plugin is for xport %s, and this is %s",
+                        backend->name, (*out)->abi, XP_PLUGIN_ABI);
+}
 
 static void destroy(xp_ctx *ctx) {
     xp_loop_close(ctx);
@@ -43,7 +55,7 @@ int xp_open(const char *spec, xp_ctx **out, xp_error *why) {
         if (!spec || !*spec) spec = "tcp";
     }
     int rc = xp_spec_parse(spec, &parsed, why);
-    if (rc == 0) rc = xp_plugin_load(parsed.backend, &transport, why);
+    if (rc == 0) rc = load(parsed.backend, &transport, why);
     if (rc) return rc;
     xp_ctx *const ctx = calloc(1, transport->ctx_size);
     if (!ctx) return xp_error_errno(why, "cannot allocate a context");

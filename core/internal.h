@@ -10,9 +10,6 @@
 #define XP_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 #define XP_COLD __attribute__((cold, noinline))
 
-/* plugin.c */
-int xp_plugin_load(const xp_backend *backend, const xp_transport **out, xp_error *why);
-
 /* poll.c */
 int xp_loop_open(xp_ctx *ctx);
 void xp_loop_close(xp_ctx *ctx);

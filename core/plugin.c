@@ -1,12 +1,17 @@
 /* Finds and loads libxport-NAME.so. */
+#include "core/plugin.h"
+
 #include <dlfcn.h>
+#include <errno.h>
 #include <limits.h>
 #include <link.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
-#include "core/internal.h"
+#include "core/error.h"
 
 /* The places to look, separated by colons: beside the file that holds this code. */
 static void default_path(char *out, size_t cap) {
@@ -42,23 +47,15 @@ static int find(const char *name, char file[PATH_MAX], xp_error *why) {
                         name, path);
 }
 
-int xp_plugin_load(const xp_backend *backend, const xp_transport **out, xp_error *why) {
+int xp_plugin_find(const char *name, const char *needs, const char *symbol, const void **out,
+                   xp_error *why) {
     char file[PATH_MAX];
-    *out = backend->linked;
-    if (*out) return 0;
-    const int rc = find(backend->name, file, why);
+    const int rc = find(name, file, why);
     if (rc) return rc;
     /* Never unloaded: the libraries behind a plugin leave threads and exit handlers. */
     void *const plugin = dlopen(file, RTLD_NOW | RTLD_LOCAL);
-    if (!plugin) {
-        return xp_error_set(why, -ELIBACC, "the %s plugin needs %s: %s", backend->name,
-                            backend->needs, dlerror());
-    }
-    const xp_transport *const transport = dlsym(plugin, XP_PLUGIN_SYMBOL);
-    if (!transport || strcmp(transport->abi, XP_PLUGIN_ABI) != 0) {
-        return xp_error_set(why, -ELIBBAD, "%s is for xport %s, and this is %s", file,
-                            transport ? transport->abi : "of another kind", XP_PLUGIN_ABI);
-    }
-    *out = transport;
-    return 0;
+    if (!plugin)
+        return xp_error_set(why, -ELIBACC, "the %s plugin needs %s: %s", name, needs, dlerror());
+    *out = dlsym(plugin, symbol);
+    return *out ? 0 : xp_error_set(why, -ELIBBAD, "%s is not an xport plugin", file);
 }

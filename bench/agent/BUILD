@@ -12,6 +12,8 @@ xp_library(
         "//tools:__subpackages__",
     ],
     deps = [
+        "//bench/floors",
         "//bench/patterns",
+        "//core:plugin",
     ],
 )

@@ -6,6 +6,7 @@
 
 /* The first whose prefix fits takes a spec. The library's is empty, so it stays last. */
 static const driver *const drivers[] = {
+    &floor_driver,
     &library_driver,
 };
 

@@ -14,7 +14,8 @@ typedef struct driver {
     size_t size;        /* of `self`, which starts zeroed */
 
     /* These two also run in the coordinator, and load nothing. */
-    int (*check)(const char *spec, const pattern *traffic, xp_error *why);
+    int (*check)(const char *spec, const pattern *traffic, const bench_params *params,
+                 xp_error *why);
     wire_set (*wires)(const char *spec);
 
     int (*open)(void *self, seat *place, const char *spec);
@@ -41,7 +42,7 @@ typedef struct driver {
     void (*annotate)(void *self, json_t *result);
 } driver;
 
-extern const driver library_driver;
+extern const driver library_driver, floor_driver;
 
 const driver *driver_for(const char *spec);
 

@@ -5,8 +5,9 @@
 #include "bench/base/json.h"
 #include "bench/patterns/session_setup.h"
 
-static int library_check(const char *spec, const pattern *traffic, xp_error *why) {
-    (void)traffic;
+static int library_check(const char *spec, const pattern *traffic, const bench_params *params,
+                         xp_error *why) {
+    (void)traffic, (void)params;
     return xp_check_spec(spec, why);
 }
 

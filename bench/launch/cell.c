@@ -27,7 +27,7 @@ int cell_check(const cell *what, xp_error *why) {
     if (!what->traffic->picks_senders && what->params.senders != FLAG_AUTO) {
         return xp_error_set(why, -EINVAL, "%s has no use for --senders", what->traffic->name);
     }
-    return driver_for(what->spec)->check(what->spec, what->traffic, why);
+    return driver_for(what->spec)->check(what->spec, what->traffic, &what->params, why);
 }
 
 bool cells_share_launch(const cell *a, const cell *b) {

@@ -2,20 +2,21 @@
 
 load("@system//:found.bzl", "FOUND")
 
-# Each plugin in transports/, and the @system libraries without which it is left out.
-_PLUGIN_NEEDS = {
-    "ucx": ["ucx"],
-    "verbs": ["ibverbs", "rdmacm"],
-}
+# Each plugin, its folder, and the @system libraries without which it is left out.
+_PLUGINS = [
+    ("ucx", "transports/ucx", ["ucx"]),
+    ("verbs", "transports/verbs", ["ibverbs", "rdmacm"]),
+    ("floor-verbs", "bench/floors", ["ibverbs", "rdmacm"]),
+]
 
 PLUGINS = {
-    name: "//transports/{0}:libxport-{0}.so".format(name)
-    for name, needs in _PLUGIN_NEEDS.items()
+    name: "//{}:libxport-{}.so".format(folder, name)
+    for name, folder, needs in _PLUGINS
     if all([library in FOUND for library in needs])
 }
 
 # Where a test finds them among its runfiles.
-PLUGIN_ENV = {"XPORT_PLUGIN_DIR": ":".join(["transports/" + name for name in PLUGINS])}
+PLUGIN_ENV = {"XPORT_PLUGIN_DIR": ":".join([folder for _, folder, _ in _PLUGINS])}
 
 _COMMON = ["-D_GNU_SOURCE", "-Wall", "-Wextra", "-Werror"]
 

@@ -1,0 +1,17 @@
+#!/bin/bash
+# shellcheck source=tests/cli/common.sh
+source tests/cli/common.sh
+
+for pattern in pingpong stream; do
+    exits 0 "$xport" run $pattern -t floor-tcp -t floor-shm --sizes 0,8,57,5000,3M --rounds 1 \
+        --time 5ms --json
+    holds '.results | length == 10'
+    every '.transport == "floor-" + .wire and .messages_per_s > 0'
+done
+
+exits 2 "$xport" run stream -t floor-udp
+says 'there are floor-tcp'
+exits 2 "$xport" run incast -t floor-tcp
+says 'only pingpong and stream'
+exits 2 "$xport" run stream -t floor-tcp --verify
+says 'takes no .*--verify'
