@@ -19,6 +19,7 @@
 
 typedef struct verbs_end {
     floor_end base;
+    struct rdma_cm_id *listener;
     struct rdma_cm_id *id;
     struct ibv_pd *pd;
     struct ibv_cq *cq;
@@ -66,7 +67,7 @@ static int find_peer(verbs_end *self) {
     const uint16_t port = rdma_get_src_port(id);
     if (floor_tell(end, &port, sizeof port)) return -ECONNRESET;
     if (rdma_get_request(id, &self->id)) return failed(self, "accept the other rank");
-    rdma_destroy_id(id);
+    self->listener = id; /* it cannot go until the request is answered */
     return 0;
 }
 
@@ -116,11 +117,10 @@ static int join(verbs_end *self) {
         return xp_error_set(self->base.why, -EMSGSIZE, "the device's messages end at %u bytes",
                             port.max_msg_sz);
     }
-    const uint8_t own = (uint8_t)MIN(READS, MIN(device.max_qp_rd_atom, device.max_qp_init_rd_atom));
-    uint8_t reads = own;
-    if (floor_swap(&self->base, &reads, sizeof reads)) return -ECONNRESET;
-    struct rdma_conn_param param = {.responder_resources = MIN(reads, own),
-                                    .initiator_depth = MIN(reads, own),
+    uint8_t reads = (uint8_t)MIN(READS, MIN(device.max_qp_rd_atom, device.max_qp_init_rd_atom));
+    if (self->base.listens) reads = MIN(reads, self->id->event->param.conn.responder_resources);
+    struct rdma_conn_param param = {.responder_resources = reads,
+                                    .initiator_depth = reads,
                                     .retry_count = 6,
                                     .rnr_retry_count = 7};
     if ((self->base.listens ? rdma_accept : rdma_connect)(self->id, &param))
@@ -162,6 +162,7 @@ static void verbs_leave(floor_end *end) {
     ibv_destroy_cq(self->cq);
     ibv_dealloc_pd(self->pd);
     rdma_destroy_id(self->id);
+    if (self->listener) rdma_destroy_id(self->listener);
 }
 
 static void reap(verbs_end *self) {
