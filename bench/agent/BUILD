@@ -12,6 +12,7 @@ xp_library(
         "//tools:__subpackages__",
     ],
     deps = [
+        "//bench/environment",
         "//bench/floors",
         "//bench/patterns",
         "//core:plugin",

@@ -24,9 +24,11 @@ static const struct {
     stage to;
     agent_step *step;
 } orders[] = {
+    {"survey", STAGE_NEW, STAGE_NEW, step_survey},
     {"open", STAGE_NEW, STAGE_OPEN, step_open},
     {"connect", STAGE_OPEN, STAGE_CONNECTED, step_connect},
     {"measure", STAGE_CONNECTED, STAGE_CONNECTED, step_measure},
+    {"close", STAGE_NEW, STAGE_CLOSED, step_leave},
     {"close", STAGE_CONNECTED, STAGE_CLOSED, step_close},
 };
 

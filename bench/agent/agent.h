@@ -3,13 +3,16 @@
  * answered, so each is a barrier.
  *
  *   hello    <- version, host, machine, network
+ *   survey   -> wanted, load (the backends, to ask their libraries); optional
+ *            <- environment, if wanted
  *   open     -> version, spec, pattern, params, rank, local_rank, nonce, timeout_ns, address,
  *               login (the host's name, if ranks span hosts)
  *            <- address, cpu, needs (the ranks that it will dial)
  *   connect  -> addresses (of those ranks)
  *   measure  -> pattern, size, params; once for each cell
  *            <- meter, round_trips, counters, counter_kinds, link, and the driver's annotations
- *   close
+ *   close    -> wanted
+ *            <- environment (what the loaded libraries add to it), if wanted
  *   beat     <- progress; at any time after "open"
  *   failed   <- code, cause, lost_peer */
 #ifndef XPORT_BENCH_AGENT_AGENT_H

@@ -7,6 +7,7 @@
 #include "bench/agent/data_address.h"
 #include "bench/base/json.h"
 #include "bench/base/must.h"
+#include "bench/environment/environment.h"
 #include "bench/measure/device.h"
 #include "bench/measure/placement.h"
 #include "core/address.h"
@@ -24,6 +25,35 @@ static int load_cell(seat *place, const json_t *order, const pattern **traffic) 
     }
     xp_error_set(&place->error, -EPROTO, "the coordinator's plan makes no sense");
     return -EPROTO;
+}
+
+/* ---- survey ---- */
+
+/* A plugin stays loaded even if it finds no device. */
+static void load_backend(const char *spec) {
+    xp_ctx *ctx = NULL;
+    xp_error ignored;
+    if (xp_open(spec, &ctx, &ignored) == 0) xp_close(ctx);
+}
+
+int step_survey(agent *rank, const json_t *order, json_t *reply) {
+    (void)rank;
+    if (!get_flag(order, "wanted")) return 0;
+    json_object_set_new(reply, "environment", environment_survey());
+    if (get_flag(order, "load")) {
+        load_backend("verbs");
+        load_backend("ucx");
+    }
+    return 0;
+}
+
+/* "close", for an agent that has nothing open. */
+int step_leave(agent *rank, const json_t *order, json_t *reply) {
+    (void)rank;
+    if (get_flag(order, "wanted")) {
+        json_object_set_new(reply, "environment", environment_of_libraries());
+    }
+    return 0;
 }
 
 /* ---- open ---- */
@@ -212,11 +242,11 @@ int step_measure(agent *rank, const json_t *order, json_t *reply) {
 
 /* Peers that got this order first have hung up already, which is no failure. */
 int step_close(agent *rank, const json_t *order, json_t *reply) {
-    (void)order, (void)reply;
     rank->engine->close(rank->self);
     free(rank->self);
     rank->self = NULL;
     json_decref(rank->place.gauge.detail);
+    const int rc = step_leave(rank, order, reply);
     pulse_stop(&rank->heart);
-    return 0;
+    return rc;
 }

@@ -17,6 +17,6 @@ typedef struct agent {
 /* Each adds to `reply`, or writes place.error and returns its code. */
 typedef int agent_step(agent *rank, const json_t *order, json_t *reply);
 
-agent_step step_open, step_connect, step_measure, step_close;
+agent_step step_survey, step_leave, step_open, step_connect, step_measure, step_close;
 
 #endif

@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/param.h>
 #include <sys/random.h>
 
 #include "bench/agent/driver.h"
@@ -62,6 +63,55 @@ static int greet(launch *job) {
                           "the agent is version %s, but this is %s; install the same on every host",
                           version, CHANNEL_VERSION);
     }
+    return rc;
+}
+
+/* Gives all ranks the order, and wants an answer from one rank of each host not in `skipped`; from
+ * none if that is NULL. Takes both. */
+static int ask_hosts(launch *job, json_t *order, json_t *skipped) {
+    int rc = 0;
+    for (uint32_t rank = 0; rank < job->crew.size && !rc; rank++) {
+        const char *host = host_of(job, rank);
+        json_t *own = json_copy(order);
+        json_object_set_new(own, "wanted",
+                            json_boolean(skipped && !json_object_get(skipped, host)));
+        json_object_set_new(skipped, host, json_true());
+        rc = team_send(&job->crew, rank, own);
+    }
+    if (!rc) rc = team_gather(&job->crew, get_text(order, "type"));
+    for (uint32_t rank = 0; rank < job->crew.size && !rc; rank++) {
+        json_t *found = json_object_get(reply_of(job, rank), "environment");
+        if (!json_is_object(found)) continue;
+        json_t *entry = json_pack("{sO}", host_of(job, rank), found);
+        json_object_update_recursive(job->hosts, entry);
+        json_decref(entry);
+    }
+    json_decref(skipped);
+    json_decref(order);
+    return rc;
+}
+
+/* What a row adds to the environment is in its own record, and is not the host's. */
+static int survey_new_hosts(launch *job, bool load) {
+    json_t *known = json_copy(job->hosts);
+    bool any = false;
+    for (uint32_t rank = 0; rank < job->crew.size; rank++) {
+        any |= !json_object_get(known, host_of(job, rank));
+    }
+    const int rc =
+        any ? ask_hosts(job, json_pack("{ss sb}", "type", "survey", "load", load), json_copy(known))
+            : 0;
+    const char *name = NULL;
+    json_t *host = NULL;
+    json_object_foreach(job->hosts, name, host) {
+        if (json_object_get(known, name)) continue;
+        const char *key = NULL;
+        json_t *value = NULL;
+        json_object_foreach(job->crew.env, key, value) {
+            json_object_del(json_object_get(host, "ucx_settings"), key);
+        }
+    }
+    json_decref(known);
     return rc;
 }
 
@@ -136,19 +186,35 @@ static json_t *connect_order(const launch *job, uint32_t rank) {
     return json_pack("{ss so}", "type", "connect", "addresses", addresses);
 }
 
-int launch_open(launch *job, const launcher *reach, const cell *first, uint64_t timeout_ns) {
-    *job = (launch){.phase = "start", .hellos = json_array(), .placement = json_array()};
+static int start(launch *job, const launcher *reach, const cell *first, uint64_t timeout_ns,
+                 json_t *hosts) {
+    *job = (launch){
+        .phase = "start", .hellos = json_array(), .placement = json_array(), .hosts = hosts};
     job->crew = (team){.reach = reach,
                        .timeout_ns = timeout_ns,
                        .size = (uint32_t)first->params.ranks,
                        .env = first->env,
                        .reversed = first->reversed};
-    int rc = team_start(&job->crew);
-    if (!rc) rc = greet(job);
+    const int rc = team_start(&job->crew);
+    return rc ? rc : greet(job);
+}
+
+int launch_survey(launch *job, const launcher *reach, uint64_t timeout_ns, json_t *hosts) {
+    const cell each_host = {.params.ranks = MAX(reach->host_count, 1)};
+    const int rc = start(job, reach, &each_host, timeout_ns, hosts);
+    if (rc) return rc;
+    job->phase = "survey";
+    return survey_new_hosts(job, true);
+}
+
+int launch_open(launch *job, const launcher *reach, const cell *first, uint64_t timeout_ns,
+                json_t *hosts) {
+    int rc = start(job, reach, first, timeout_ns, hosts);
     if (rc) return rc;
 
     job->phase = "open";
-    rc = open_ranks(job, first);
+    rc = survey_new_hosts(job, false);
+    if (!rc) rc = open_ranks(job, first);
     if (rc) return rc;
     note_placement(job, first->params.pin == PIN_CORE);
 
@@ -165,9 +231,10 @@ int launch_measure(launch *job, const cell *what) {
     return order_all(job, cell_order("measure", what, &params));
 }
 
-int launch_close(launch *job) {
+int launch_close(launch *job, bool ask_libraries) {
     job->phase = "close";
-    const int rc = order_all(job, json_pack("{ss}", "type", "close"));
+    const int rc =
+        ask_hosts(job, json_pack("{ss}", "type", "close"), ask_libraries ? json_object() : NULL);
     return rc ? rc : team_dismiss(&job->crew);
 }
 

@@ -27,6 +27,7 @@ int runner_init(runner *work, const run_plan *plan, xp_error *why) {
     *work = (runner){
         .plan = *plan,
         .records = json_array(),
+        .hosts = json_object(),
         .failures = json_array(),
         .unavailable = json_array(),
         .dropped = must_calloc(plan->cell_count, sizeof(bool)),
@@ -40,6 +41,7 @@ int runner_init(runner *work, const run_plan *plan, xp_error *why) {
 
 void runner_free(runner *work) {
     json_decref(work->records);
+    json_decref(work->hosts);
     json_decref(work->failures);
     json_decref(work->unavailable);
     free(work->dropped);
@@ -110,13 +112,13 @@ static size_t run_launch(runner *work, span cells) {
     const run_plan *plan = &work->plan;
     launch job;
     size_t current = cells.first;
-    int rc = launch_open(&job, plan->reach, &plan->cells[current], plan->timeout_ns);
+    int rc = launch_open(&job, plan->reach, &plan->cells[current], plan->timeout_ns, work->hosts);
     for (size_t i = cells.first; i < cells.end && !rc; i++) {
         if (work->dropped[i]) continue;
         current = i;
         rc = measure(work, &job, i);
     }
-    if (!rc) rc = launch_close(&job);
+    if (!rc) rc = launch_close(&job, work->rounds == 0 && !job.crew.env);
     if (rc && !interrupt_signal()) drop(work, &job, current);
     launch_free(&job);
     return current + 1;

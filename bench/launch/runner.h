@@ -28,6 +28,7 @@ struct runner {
     run_plan plan;
     uint64_t rounds;     /* that have ended */
     json_t *records;     /* one for each cell, in their order; "rounds" may be empty */
+    json_t *hosts;       /* each one's environment, by name */
     json_t *failures;    /* the cells concerned get no further rounds */
     json_t *unavailable; /* optional rows that cannot run here */
 

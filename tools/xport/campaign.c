@@ -101,10 +101,11 @@ static json_t *make_document(const campaign *job, const runner *work, bool compl
         summarise(record);
         json_array_append(results, record);
     }
-    return json_pack("{si ss ss ss sb so so sO sO so}", "format", 1, "version", xp_version(),
+    return json_pack("{si ss ss ss sb so so sO sO sO so}", "format", 1, "version", xp_version(),
                      "command", job->command_name, "started", job->started, "complete", complete,
                      "rounds", new_count(job->rounds), "seed", new_count(job->seed), "failures",
-                     work->failures, "unavailable", work->unavailable, "results", results);
+                     work->failures, "unavailable", work->unavailable, "hosts", work->hosts,
+                     "results", results);
 }
 
 static char *document_text(const json_t *document) {

@@ -1,0 +1,17 @@
+load("//tools/bazel:defs.bzl", "xp_library")
+
+# What a host is made of, and how it is set.
+xp_library(
+    name = "environment",
+    srcs = glob(["*.c"]),
+    hdrs = glob(["*.h"]),
+    linkopts = ["-ldl"],
+    visibility = [
+        "//bench:__subpackages__",
+        "//tests:__subpackages__",
+        "//tools:__subpackages__",
+    ],
+    deps = [
+        "//bench/measure",
+    ],
+)
