@@ -34,9 +34,8 @@ static inline xp_header xp_header_make(uint32_t kind, uint32_t len, uint16_t seq
     return (uint64_t)kind | (uint64_t)len << 8 | (uint64_t)seq << 32 | (uint64_t)ack << 48;
 }
 
-/* Adds the length to a header that has none. */
 static inline xp_header xp_header_with_len(xp_header header, uint32_t len) {
-    return header | (uint64_t)len << 8;
+    return (header & ~UINT64_C(0xffffff00)) | (uint64_t)len << 8;
 }
 
 static inline uint32_t xp_header_kind(xp_header header) {

@@ -12,6 +12,9 @@
 
 #define READ_MIN ((size_t)128 << 10)
 #define PEEK_MAX 2048U
+/* Mid-page, away from where the kernel starts its copy: see TCP_OFFER_SIZE in the tcp backend. */
+#define SKEW 2048U
+#define READS_PER_LAZY_ACK 256U
 
 typedef struct tcp_end {
     floor_end base;
@@ -23,6 +26,7 @@ typedef struct tcp_end {
     size_t written;
     size_t read;
     size_t peeked;
+    uint32_t reads;
 } tcp_end;
 
 static int join(floor_end *end) {
@@ -48,16 +52,16 @@ static int tcp_enter(floor_end *end) {
     if (xp_address_same_host(&end->local, &end->peer)) {
         setsockopt(self->fd, IPPROTO_TCP, TCP_CONGESTION, "reno", strlen("reno"));
     }
-    self->out = floor_map(end, self->len);
-    self->in = floor_map(end, self->room);
+    self->out = floor_map(end, self->len + SKEW);
+    self->in = floor_map(end, self->room + SKEW);
     return end->why->code;
 }
 
 static void tcp_leave(floor_end *end) {
     const tcp_end *self = (tcp_end *)end;
     close(self->fd);
-    floor_unmap(self->out, self->len);
-    floor_unmap(self->in, self->room);
+    floor_unmap(self->out, self->len + SKEW);
+    floor_unmap(self->in, self->room + SKEW);
 }
 
 static size_t moved(floor_end *end, long result) {
@@ -70,7 +74,7 @@ static size_t moved(floor_end *end, long result) {
 static bool tcp_send(floor_end *end) {
     tcp_end *self = (tcp_end *)end;
     self->written +=
-        moved(end, syscall(SYS_sendto, self->fd, self->out + self->written,
+        moved(end, syscall(SYS_sendto, self->fd, self->out + SKEW + self->written,
                            self->len - self->written, MSG_DONTWAIT | MSG_NOSIGNAL, NULL, 0));
     if (self->written < self->len) return false;
     self->written = 0;
@@ -83,10 +87,13 @@ static uint64_t tcp_poll(floor_end *end) {
     if (self->peeked)
         syscall(SYS_recvfrom, self->fd, self->in, self->peeked, MSG_TRUNC, NULL, NULL);
     const size_t got =
-        moved(end, syscall(SYS_recvfrom, self->fd, self->in + self->read, self->room - self->read,
-                           MSG_DONTWAIT | peek, NULL, NULL));
+        moved(end, syscall(SYS_recvfrom, self->fd, self->in + SKEW + self->read,
+                           self->room - self->read, MSG_DONTWAIT | peek, NULL, NULL));
     self->peeked = peek ? got : 0;
     if (!got) return 0;
+    /* As for any two-way traffic, the kernel need not acknowledge every read. It forgets this. */
+    if (end->streams && self->reads++ % READS_PER_LAZY_ACK == 0)
+        setsockopt(self->fd, IPPROTO_TCP, TCP_QUICKACK, &(int){0}, sizeof(int));
     const size_t whole = (self->read + got) / self->len;
     self->read = (self->read + got) % self->len;
     return whole;

@@ -62,7 +62,9 @@ static bool deliver_unit(tcp_conn *conn) {
     if (waiting - XP_HEADER_SIZE < xp_header_len(header)) return false;
     conn->in.head += XP_HEADER_SIZE + xp_header_len(header);
     conn->payload_next = xp_header_kind(header) == XP_UNIT_OFFER;
-    xp_conn_deliver(&conn->base, header, unit + XP_HEADER_SIZE);
+    const bool padded = conn->payload_next && xp_header_len(header) > sizeof(uint64_t);
+    xp_conn_deliver(&conn->base, padded ? xp_header_with_len(header, sizeof(uint64_t)) : header,
+                    unit + XP_HEADER_SIZE);
     return true;
 }
 

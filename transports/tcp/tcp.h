@@ -14,7 +14,10 @@
 #include "core/clock.h"
 #include "core/socket.h"
 
-#define TCP_OFFER_SIZE (XP_HEADER_SIZE + 8U)
+/* An offer is padded to a cache line. The kernel often copies it to the start of a page, and the
+ * payload behind it; some processors copy 20 times slower to just past the source's place in a
+ * page. */
+#define TCP_OFFER_SIZE 64U
 
 typedef enum tcp_congestion { TCP_CONGESTION_SYSTEM, TCP_CONGESTION_RENO } tcp_congestion;
 

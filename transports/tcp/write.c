@@ -133,7 +133,7 @@ int tcp_send(xp_conn *base, xp_header header, const void *body, xp_op *op) {
 int tcp_offer(xp_conn *base, xp_header header, xp_op *base_op, bool more) {
     tcp_conn *const conn = (tcp_conn *)base;
     tcp_op *const op = (tcp_op *)base_op;
-    uint8_t offer[TCP_OFFER_SIZE];
+    uint8_t offer[TCP_OFFER_SIZE] = {0};
     if (!make_room(conn, sizeof offer)) return -EAGAIN;
     xp_store64(offer, xp_header_with_len(header, sizeof offer - XP_HEADER_SIZE));
     xp_store64(offer + XP_HEADER_SIZE, base_op->len);
