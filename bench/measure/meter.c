@@ -1,14 +1,29 @@
 #include "bench/measure/meter.h"
 
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "bench/base/json.h"
+
+/* How long this thread has been ready to run but without a core. NaN if the kernel does not say. */
+static double queued_ns(void) {
+    char line[96];
+    FILE *file = fopen("/proc/thread-self/schedstat", "re");
+    if (!file) return NAN;
+    const char *second = fgets(line, sizeof line, file) ? strchr(line, ' ') : NULL;
+    fclose(file);
+    return second ? strtod(second, NULL) : (double)NAN;
+}
 
 void meter_reset(meter *gauge, uint64_t duration_ns, bool timed) {
     json_decref(gauge->detail);
     memset(gauge, 0, sizeof *gauge);
     gauge->duration_ns = duration_ns;
     gauge->trips_min = timed ? histogram_samples_needed(0.5) : 1;
+    gauge->reset_ns = clock_now();
+    gauge->queued_ns = queued_ns();
 }
 
 void meter_start(meter *gauge) {
@@ -26,6 +41,9 @@ json_t *meter_save(const meter *gauge) {
     json_t *saved = json_pack("{so so so so sO*}", "messages", new_count(gauge->messages), "bytes",
                               new_count(gauge->bytes), "elapsed_ns", new_count(gauge->elapsed_ns),
                               "cpu_ns", new_count(gauge->cpu_ns), "detail", gauge->detail);
+    const double queued = queued_ns() - gauge->queued_ns;
+    json_object_set_new(saved, "run_queue_share",
+                        new_real(queued / (double)(clock_now() - gauge->reset_ns)));
     if (gauge->flows) {
         json_object_set_new(saved, "flows", new_count(gauge->flows));
         json_object_set_new(saved, "flow_squares", new_real(gauge->flow_squares));

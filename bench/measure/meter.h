@@ -12,6 +12,9 @@ typedef struct meter {
     uint64_t deadline_ns;
     uint64_t elapsed_ns;
     uint64_t cpu_ns;
+    /* At the reset, since reading the second would disturb the timed part. */
+    uint64_t reset_ns;
+    double queued_ns;
     /* What this rank sent or got back, and knows to have arrived while its clock ran. No message
      * is counted by two ranks. */
     uint64_t messages;
@@ -26,6 +29,7 @@ typedef struct meter {
 void meter_reset(meter *gauge, uint64_t duration_ns, bool timed);
 void meter_start(meter *gauge);
 void meter_stop(meter *gauge);
+/* On the thread that reset it, as soon as the pass has ended. */
 json_t *meter_save(const meter *gauge);
 
 static inline void meter_count(meter *gauge, uint64_t messages, uint64_t size) {

@@ -12,9 +12,12 @@
 #include "bench/launch/limits.h"
 #include "core/error.h"
 #include "core/units.h"
+#include "tools/analysis/findings.h"
 #include "tools/analysis/summary.h"
+#include "tools/report/findings.h"
 #include "tools/report/outfile.h"
 #include "tools/report/terminal.h"
+#include "tools/xport/deep.h"
 
 #define FIELD(name) offsetof(campaign, name)
 #define CLEAR_LINE "\r\033[K"
@@ -179,6 +182,7 @@ int campaign_run(campaign *job) {
     int rc = reach_open(&job->way, job->timeout, &why);
     if (!rc) rc = place_cells(job, &why);
     if (rc) return complain(rc == -EINVAL ? STATUS_USAGE : STATUS_FAILED, "%s", why.text);
+    if (job->deep) deep_add_cells(job);
     const run_plan plan = {job->cells,   job->cell_count, job->way.chosen, job->seed,
                            job->timeout, on_step,         on_failure,      job};
     runner work;
@@ -190,6 +194,7 @@ int campaign_run(campaign *job) {
     if (job->shows_progress) fputs(CLEAR_LINE, stderr);
     const int status = status_of(&work);
     job->document = make_document(job, &work, status == STATUS_FINE);
+    json_object_set_new(job->document, "findings", findings_of(job->document));
     runner_free(&work);
     return status;
 }
@@ -204,10 +209,15 @@ int campaign_finish(campaign *job, int status, void (*print)(const json_t *docum
         fputs(text, stdout);
         free(text);
     } else if (job->document) {
-        print(job->document, stdout);
-        print_notes(job->document, stdout);
+        json_t *usual = without_deep(job->document);
+        print(usual, stdout);
+        print_notes(usual, stdout);
+        print_deep(job->document, stdout);
+        print_findings(job->document, stdout);
+        json_decref(usual);
     }
     json_decref(job->document);
+    json_decref(job->deep_specs);
     free(job->cells);
     reach_close(&job->way);
     return status;

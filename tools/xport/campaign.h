@@ -23,10 +23,12 @@ typedef struct campaign {
     const char *output;
     bench_params params;
     reach way;
+    uint64_t deep; /* from deep_flags */
 
     const char *command_name;
     cell *cells;
     size_t cell_count;
+    json_t *deep_specs; /* what those cells borrow */
     /* After campaign_run(): the results, to which a command may add. */
     json_t *document;
 

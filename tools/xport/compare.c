@@ -1,5 +1,6 @@
 #include "tools/report/terminal.h"
 #include "tools/xport/campaign.h"
+#include "tools/xport/deep.h"
 
 static const text_list candidates = {5,
                                      {"tcp", "ucx:tls=tcp", "ucx:tls=sm", "verbs", "ucx:tls=rc"}};
@@ -39,8 +40,11 @@ static void add_row(campaign *job, cell base) {
 
 static int compare_main(int argc, char **argv) {
     campaign job = {.command_name = compare_command.name};
-    const flag_group groups[] = {
-        {campaign_flags, &job}, {param_flags, &job.params}, {reach_flags, &job.way}, {0}};
+    const flag_group groups[] = {{campaign_flags, &job},
+                                 {deep_flags, &job},
+                                 {param_flags, &job.params},
+                                 {reach_flags, &job.way},
+                                 {0}};
     command_parse(&compare_command, groups, argc, argv);
     const bool optional = !job.specs.count;
     if (optional) job.specs = candidates;
