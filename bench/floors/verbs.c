@@ -42,8 +42,9 @@ static int verbs_probe(xp_error *why) {
 }
 
 static int failed(verbs_end *self, const char *action) {
-    return xp_error_errno(self->base.why, "cannot %s%s", action,
-                          errno == ENOMEM ? " (see ulimit -l)" : "");
+    xp_error_errno(self->base.why, "cannot %s%s", action,
+                   errno == ENOMEM ? " (see ulimit -l)" : "");
+    return -1;
 }
 
 /* Without an event channel, librdmacm's calls wait for their own events. */
@@ -62,7 +63,8 @@ static int find_peer(verbs_end *self) {
                    : 0;
     }
     if (rdma_bind_addr(id, &address.any) || !id->verbs || rdma_listen(id, 1)) {
-        return xp_error_set(end->why, -ENODEV, "no RDMA device has this rank's address");
+        xp_error_set(end->why, -ENODEV, "no RDMA device has this rank's address");
+        return -1;
     }
     const uint16_t port = rdma_get_src_port(id);
     if (floor_tell(end, &port, sizeof port)) return -ECONNRESET;
