@@ -103,6 +103,14 @@ TEST(Findings, ReadSlowerThanWriteInUcx) {
                      "read-slower", "-t ucx:tls=rc,rndv_scheme=put_zcopy"));
 }
 
+TEST(Findings, ReadSlowerThanWriteOnTheFloor) {
+    const auto by = [](const std::string &op, double rate) {
+        return Record{"'settings':null,'transport':'floor-verbs:op=" + op + "'", Rate(rate)};
+    };
+    EXPECT_TRUE(Only(Found({by("read", 6.2), by("write", 11)}), "read-slower", "op=write"));
+    EXPECT_EQ(Found({by("send", 6.2), by("write", 11)}), "");
+}
+
 TEST(Findings, AContrastNeedsSixRoundsThatAgree) {
     EXPECT_EQ(Found({{"", Rate(6.2), 5}, {kWrite, Rate(11), 5}}), "");
     json_t *uneven = Build({"", Rate(6.2)});

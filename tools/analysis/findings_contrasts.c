@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "bench/base/json.h"
+#include "bench/base/must.h"
 #include "bench/base/spec.h"
 #include "bench/base/wire.h"
 #include "tools/analysis/findings_rules.h"
@@ -37,12 +38,20 @@ typedef struct scheme {
     const char *write;
 } scheme;
 
+/* A floor has no settings, but only its spec. */
+static const char *scheme_value(const json_t *record, const char *key) {
+    static const char prefix[] = "floor-verbs:op=";
+    const char *spec = get_text(record, "transport");
+    if (strcmp(key, "op") != 0) return setting(record, key);
+    return strncmp(spec, prefix, strlen(prefix)) ? "" : spec + strlen(prefix);
+}
+
 static const scheme *scheme_of(const json_t *record) {
     static const scheme schemes[] = {{"rndv", "read", "write"},
                                      {"rndv_scheme", "get_zcopy", "put_zcopy"},
                                      {"op", "read", "write"}};
-    for (size_t i = 0; i < sizeof schemes / sizeof *schemes; i++) {
-        if (*setting(record, schemes[i].key)) return &schemes[i];
+    for (size_t i = 0; i < COUNT_OF(schemes); i++) {
+        if (*scheme_value(record, schemes[i].key)) return &schemes[i];
     }
     return NULL;
 }
@@ -56,13 +65,13 @@ static bool admits_scheme(const json_t *record, json_t *traits) {
 
 static bool reads_not_writes(const json_t *worse, const json_t *better) {
     const scheme *way = scheme_of(worse);
-    return !strcmp(setting(worse, way->key), way->read) &&
-           !strcmp(setting(better, way->key), way->write);
+    return !strcmp(scheme_value(worse, way->key), way->read) &&
+           !strcmp(scheme_value(better, way->key), way->write);
 }
 
 static json_t *scheme_side(const json_t *record) {
     const scheme *way = scheme_of(record);
-    return json_string(strcmp(setting(record, way->key), way->read) ? "by WRITE" : "by READ");
+    return json_string(strcmp(scheme_value(record, way->key), way->read) ? "by WRITE" : "by READ");
 }
 
 static json_t *try_write(const json_t *worse, const json_t *better) {
