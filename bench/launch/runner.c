@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <string.h>
 
+#include "bench/agent/driver.h"
 #include "bench/base/json.h"
 #include "bench/base/must.h"
 #include "bench/launch/interrupt.h"
@@ -13,6 +14,7 @@
 typedef struct span {
     size_t first;
     size_t end;
+    wire_set wires;
 } span;
 
 int runner_init(runner *work, const run_plan *plan, xp_error *why) {
@@ -132,19 +134,26 @@ static size_t shuffled_spans(runner *work, span *out) {
         while (end < work->plan.cell_count && cells_share_launch(&cells[first], &cells[end])) end++;
         const size_t place = (size_t)(erand48(work->random) * (double)(count + 1));
         out[count++] = out[place];
-        out[place] = (span){first, end};
+        out[place] = (span){first, end, driver_for(cells[first].spec)->wires(cells[first].spec)};
     }
     return count;
+}
+
+/* Rows of one wire are compared round by round, so they run close together in time. */
+static void run_wire(runner *work, span *spans, size_t count) {
+    for (span *cells = spans; cells < spans + count; cells++) {
+        while (cells->wires == spans->wires && cells->first < cells->end && !interrupt_signal()) {
+            cells->first =
+                work->dropped[cells->first] ? cells->first + 1 : run_launch(work, *cells);
+        }
+    }
 }
 
 bool runner_round(runner *work) {
     span *spans = must_calloc(work->plan.cell_count, sizeof *spans);
     const size_t count = shuffled_spans(work, spans);
-    for (span *cells = spans; cells < spans + count; cells++) {
-        while (cells->first < cells->end && !interrupt_signal()) {
-            cells->first =
-                work->dropped[cells->first] ? cells->first + 1 : run_launch(work, *cells);
-        }
+    for (size_t i = 0; i < count && !interrupt_signal(); i++) {
+        if (spans[i].first < spans[i].end) run_wire(work, spans + i, count - i);
     }
     free(spans);
     if (interrupt_signal()) return false;

@@ -40,4 +40,12 @@ exits 0 env XPORT_PLUGIN_DIR="$TEST_TMPDIR" "$xport" compare "${quick[@]}"
 says '^tcp +tcp( +([0-9.]+|-)){7}$' "$out"
 says '^verbs: unavailable: .*plugin' "$out"
 exits 3 env XPORT_PLUGIN_DIR="$TEST_TMPDIR" "$xport" compare -t verbs -t tcp "${quick[@]}" --json
-holds '(.complete | not) and (.failures | length) == 1 and (.results | length) == 6'
+holds '(.complete | not) and (.failures | length) == 1'
+holds '[.results[].transport] | unique - ["floor-tcp"] == ["tcp"]'
+
+# A wire's floor comes with it, less the cells that a floor cannot run.
+exits 0 "$xport" compare -t tcp --rounds 1 --time 5ms -o "$TEST_TMPDIR/saved"
+says '^floor-tcp +tcp( +([0-9.]+|-)){3} +-( +[0-9.]+){2} +-$' "$out"
+says '^On tcp, bandwidth: tcp reaches .* cannot tell' "$out"
+holds '.attribution.wires[0].figures | length == 5 and all(.floor == "floor-tcp")' "$TEST_TMPDIR/saved"
+exits 2 "$xport" compare -t floor-tcp --verify

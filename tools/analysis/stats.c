@@ -3,6 +3,8 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "bench/base/must.h"
+
 static int ascending(const void *left, const void *right) {
     const double a = *(const double *)left;
     const double b = *(const double *)right;
@@ -35,5 +37,20 @@ estimate stats_median(double *values, size_t count, double confidence) {
         result.low = values[k - 1];
         result.high = values[count - k];
     }
+    return result;
+}
+
+estimate stats_log_ratio(const double *a, const double *b, size_t count, size_t tests) {
+    double *logs = must_calloc(count, sizeof *logs);
+    for (size_t i = 0; i < count; i++) {
+        logs[i] = a[i] > 0 && b[i] > 0 ? log(a[i] / b[i]) : (double)NAN;
+    }
+    estimate result = stats_median(logs, count, 0.95);
+    if (!isnan(result.low)) {
+        const size_t k = order_within(count, 0.025 / (double)(tests ? tests : 1));
+        result.low = logs[k ? k - 1 : 0];
+        result.high = logs[count - (k ? k : 1)];
+    }
+    free(logs);
     return result;
 }

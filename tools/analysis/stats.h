@@ -14,4 +14,9 @@ typedef struct estimate {
  * whatever the distribution. At 0.95 that takes 6 values. Sorts `values`; one NaN spoils all. */
 estimate stats_median(double *values, size_t count, double confidence);
 
+/* The median of log(a[i] / b[i]), with an interval as from stats_median(). It is widened so that
+ * `tests` such intervals all hold at 95%, as far as `count` allows: at most to the extreme pairs.
+ */
+estimate stats_log_ratio(const double *a, const double *b, size_t count, size_t tests);
+
 #endif

@@ -151,7 +151,7 @@ void print_results(const json_t *document, FILE *out) {
     json_decref(groups);
 }
 
-static const json_t *find_labelled(const json_t *records, uint64_t row, const char *label) {
+const json_t *find_labelled(const json_t *records, uint64_t row, const char *label) {
     for (size_t i = 0; i < json_array_size(records); i++) {
         const json_t *record = json_array_get(records, i);
         if (get_count(record, "row") == row && !strcmp(get_text(record, "label"), label)) {

@@ -3,6 +3,7 @@
 #define XPORT_TOOLS_REPORT_TERMINAL_H
 
 #include <jansson.h>
+#include <stdint.h>
 #include <stdio.h>
 
 /* One line for each record. */
@@ -13,6 +14,12 @@ void print_ranks(const json_t *record, FILE *out);
 
 /* One line for each row, from the records that `xport compare` labels. */
 void print_comparison(const json_t *document, FILE *out);
+
+/* The item of that row and label, or NULL. */
+const json_t *find_labelled(const json_t *records, uint64_t row, const char *label);
+
+/* What attribute() added: the split, the fits and the verdict. Nothing if it added nothing. */
+void print_attribution(const json_t *document, FILE *out);
 
 /* What to know of the figures: each row's wire and placement, and what is missing. */
 void print_notes(const json_t *document, FILE *out);

@@ -214,6 +214,7 @@ int campaign_finish(campaign *job, int status, void (*print)(const json_t *docum
         print_notes(usual, stdout);
         print_deep(job->document, stdout);
         print_findings(job->document, stdout);
+        print_attribution(job->document, stdout);
         json_decref(usual);
     }
     json_decref(job->document);
