@@ -220,9 +220,25 @@ static void say_cliff(json_t *verdict, const json_t *cliff) {
     end(&line, verdict);
 }
 
+/* A cliff that both patterns show is told once. */
+static void say_cliffs(json_t *verdict, const json_t *cliffs) {
+    json_t *places = json_object();
+    for (size_t i = 0; i < json_array_size(cliffs); i++) {
+        const json_t *cliff = json_array_get(cliffs, i);
+        json_t *place = json_sprintf("%.0f %.0f", get_real(cliff, "row"), get_real(cliff, "size"));
+        const bool told = json_object_get(places, json_string_value(place));
+        json_object_set_new(places, json_string_value(place), place);
+        if (!told && json_object_size(places) <= CLIFFS_TOLD) say_cliff(verdict, cliff);
+    }
+    if (json_object_size(places) > CLIFFS_TOLD) {
+        json_array_append_new(verdict, json_sprintf("Lesser cliffs, which --json lists: %zu.",
+                                                    json_object_size(places) - CLIFFS_TOLD));
+    }
+    json_decref(places);
+}
+
 json_t *attribution_verdict(const json_t *attribution) {
     const json_t *wires = json_object_get(attribution, "wires");
-    const json_t *cliffs = json_object_get(attribution, "cliffs");
     json_t *verdict = json_array();
     size_t packed = 0;
     for (size_t i = 0; i < json_array_size(wires); i++) {
@@ -234,12 +250,6 @@ json_t *attribution_verdict(const json_t *attribution) {
                               json_string("Batched rates pass the floor because packing puts many "
                                           "messages in one send; the floor sends each alone."));
     }
-    for (size_t i = 0; i < MIN(json_array_size(cliffs), CLIFFS_TOLD); i++) {
-        say_cliff(verdict, json_array_get(cliffs, i));
-    }
-    if (json_array_size(cliffs) > CLIFFS_TOLD) {
-        json_array_append_new(verdict, json_sprintf("Lesser cliffs, which --json lists: %zu.",
-                                                    json_array_size(cliffs) - CLIFFS_TOLD));
-    }
+    say_cliffs(verdict, json_object_get(attribution, "cliffs"));
     return verdict;
 }
