@@ -17,7 +17,8 @@ typedef struct command {
     int (*run)(int argc, char **argv);
 } command;
 
-extern const command compare_command, serve_command, run_command, options_command, agent_command;
+extern const command compare_command, serve_command, run_command, doctor_command, options_command,
+    agent_command;
 
 /* A flag table and the zeroed struct that it fills. A NULL table ends a list of them. */
 typedef struct flag_group {
