@@ -95,20 +95,34 @@ static int place_cells(campaign *job, xp_error *why) {
     return 0;
 }
 
+/* A shallow copy of what the stages before left under `key`, or else `empty`, which it takes. */
+static json_t *earlier(const campaign *job, const char *key, json_t *empty) {
+    if (!job->document) return empty;
+    json_decref(empty);
+    return json_copy(json_object_get(job->document, key));
+}
+
 static json_t *make_document(const campaign *job, const runner *work, bool complete) {
-    json_t *results = json_array();
+    json_t *results = earlier(job, "results", json_array());
     size_t index = 0;
     json_t *record = NULL;
     json_array_foreach(work->records, index, record) {
         if (!json_array_size(json_object_get(record, "rounds"))) continue;
+        if (job->stage) json_object_set_new(record, "stage", json_string(job->stage));
         summarise(record);
         json_array_append(results, record);
     }
-    return json_pack("{si ss ss ss sb so so sO sO sO so}", "format", 1, "version", xp_version(),
+    json_t *failures = earlier(job, "failures", json_array());
+    json_t *unavailable = earlier(job, "unavailable", json_array());
+    json_t *hosts = earlier(job, "hosts", json_object());
+    json_array_extend(failures, work->failures);
+    json_array_extend(unavailable, work->unavailable);
+    json_object_update_missing(hosts, work->hosts);
+    complete = complete && (!job->document || get_flag(job->document, "complete"));
+    return json_pack("{si ss ss ss sb so so so so so so}", "format", 1, "version", xp_version(),
                      "command", job->command_name, "started", job->started, "complete", complete,
                      "rounds", new_count(job->rounds), "seed", new_count(job->seed), "failures",
-                     work->failures, "unavailable", work->unavailable, "hosts", work->hosts,
-                     "results", results);
+                     failures, "unavailable", unavailable, "hosts", hosts, "results", results);
 }
 
 static char *document_text(const json_t *document) {
@@ -179,23 +193,30 @@ static int status_of(const runner *work) {
 int campaign_run(campaign *job) {
     if (job->seed == FLAG_AUTO) job->seed = (uint32_t)clock_now();
     xp_error why;
-    int rc = reach_open(&job->way, job->timeout, &why);
+    int rc = job->document ? 0 : reach_open(&job->way, job->timeout, &why);
     if (!rc) rc = place_cells(job, &why);
     if (rc) return complain(rc == -EINVAL ? STATUS_USAGE : STATUS_FAILED, "%s", why.text);
     if (job->deep) deep_add_cells(job);
-    const run_plan plan = {job->cells,   job->cell_count, job->way.chosen, job->seed,
+    const uint64_t seed = job->seed + json_array_size(json_object_get(job->document, "results"));
+    const run_plan plan = {job->cells,   job->cell_count, job->way.chosen, seed,
                            job->timeout, on_step,         on_failure,      job};
     runner work;
     if ((job->output && outfile_check(job->output, &why)) || runner_init(&work, &plan, &why)) {
         return complain(STATUS_USAGE, "%s", why.text);
     }
-    prepare_process(job);
-    while (work.rounds < job->rounds && runner_round(&work)) continue;
+    if (!job->document) prepare_process(job);
+    while (work.rounds < job->rounds && runner_round(&work)) {
+        if (job->enough && job->enough(job, &work)) break;
+    }
     if (job->shows_progress) fputs(CLEAR_LINE, stderr);
     const int status = status_of(&work);
-    job->document = make_document(job, &work, status == STATUS_FINE);
+    json_t *document = make_document(job, &work, status == STATUS_FINE);
+    if (job->document) json_object_update_missing(document, job->document); /* a command's keys */
+    json_decref(job->document);
+    job->document = document;
     json_object_set_new(job->document, "findings", findings_of(job->document));
     runner_free(&work);
+    job->cell_count = 0;
     return status;
 }
 
@@ -208,6 +229,8 @@ int campaign_finish(campaign *job, int status, void (*print)(const json_t *docum
         char *text = document_text(job->document);
         fputs(text, stdout);
         free(text);
+    } else if (job->document && job->prints_all) {
+        print(job->document, stdout);
     } else if (job->document) {
         json_t *usual = without_deep(job->document);
         print(usual, stdout);

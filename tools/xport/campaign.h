@@ -26,6 +26,10 @@ typedef struct campaign {
     uint64_t deep; /* from deep_flags */
 
     const char *command_name;
+    /* Optional. Asked after each round; true ends the stage. The records are not yet summarised. */
+    bool (*enough)(struct campaign *job, const runner *work);
+    const char *stage; /* optional: saved in each record of the next campaign_run() */
+    bool prints_all;   /* campaign_finish() adds no notes or findings to what `print` says */
     cell *cells;
     size_t cell_count;
     json_t *deep_specs; /* what those cells borrow */
@@ -43,7 +47,8 @@ extern const flag campaign_flags[];
 void campaign_add(campaign *job, cell what);
 
 /* Measures the cells and leaves `document`, or only says why it cannot and returns STATUS_USAGE.
- * Failures have been printed. */
+ * Failures have been printed. It takes the cells away: add others, with rows of their own, and call
+ * it again for a further stage, whose records and failures join the document. */
 int campaign_run(campaign *job);
 
 /* Saves and prints the document, frees all, and returns the final exit status. */
