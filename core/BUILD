@@ -63,6 +63,7 @@ xp_library(
     name = "core",
     srcs = [
         "backlog.c",
+        "census.c",
         "connection.c",
         "context.c",
         "counters.c",

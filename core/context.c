@@ -29,6 +29,7 @@ static int load(const xp_backend *backend, const xp_transport **out, xp_error *w
 }
 
 static void destroy(xp_ctx *ctx) {
+    xp_census_close(ctx->census);
     xp_loop_close(ctx);
     xp_backlog_free_spares(ctx);
     xp_ops_free_spares(ctx);
@@ -67,6 +68,7 @@ int xp_open(const char *spec, xp_ctx **out, xp_error *why) {
     xp_list_init(&ctx->spare_units);
     xp_spec_parse(spec, &ctx->spec, NULL); /* a parsed spec points into itself */
     rc = xp_loop_open(ctx);
+    if (rc == 0) rc = xp_census_open(ctx);
     if (rc == 0) rc = start(ctx);
     if (rc == 0) {
         *out = ctx;

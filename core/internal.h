@@ -45,6 +45,11 @@ void xp_send_attend(xp_conn *conn);
 void xp_receive_unit(xp_conn *conn, xp_header header, const uint8_t *body);
 void xp_receive_attend(xp_conn *conn);
 
+/* census.c */
+int xp_census_open(xp_ctx *ctx);
+void xp_census_add(struct xp_census *census, uint64_t size);
+void xp_census_close(struct xp_census *census);
+
 /* backlog.c */
 typedef struct xp_held_unit {
     xp_list node;

@@ -135,6 +135,7 @@ static __attribute__((noinline)) int send_any(xp_conn *conn, const void *buf, si
     const bool more = flags & XP_MORE;
     const int rc = large ? send_large(conn, op, more) : send_small(conn, buf, len, more, op);
     if (XP_UNLIKELY(rc < 0)) return refuse(conn, rc);
+    if (XP_UNLIKELY(conn->ctx->census)) xp_census_add(conn->ctx->census, len);
     if (op) {
         xp_op_commit(&conn->tx.ops, op);
         if (rc != XP_KEPT) xp_op_done(op);
@@ -145,7 +146,8 @@ static __attribute__((noinline)) int send_any(xp_conn *conn, const void *buf, si
 int xp_send(xp_conn *conn, const void *buf, size_t len, xp_mr *mr, unsigned flags, void *user) {
     /* One more message for an open pack: the case that sets the message rate. */
     if (flags == (XP_MORE | XP_COPY) && conn->tx.pack_count && len <= conn->eager_max &&
-        pack_has_room(conn, len) && conn->state == XP_CONN_OPEN && buf && !mr) {
+        pack_has_room(conn, len) && conn->state == XP_CONN_OPEN && buf && !mr &&
+        !conn->ctx->census) {
         pack_append(&conn->tx, buf, len);
         return 0;
     }

@@ -134,6 +134,7 @@ struct xp_ctx {
     xp_totals totals;
     /* Core's. */
     const struct xp_transport *transport;
+    struct xp_census *census;
     xp_handler *handler; /* not NULL inside xp_poll() */
     void *handler_arg;
     int events;

@@ -12,6 +12,7 @@ xp_library(
     ],
     deps = [
         "//core:support",
+        "@system//:csv",
         "@system//:jansson",
     ],
 )

@@ -12,6 +12,13 @@ xp_binary(
     ],
 )
 
+xp_binary(
+    name = "plain_rpc",
+    testonly = True,
+    srcs = ["plain_rpc.c"],
+    deps = ["//:xport"],
+)
+
 [sh_test(
     name = script[:-len(".sh")],
     size = "medium",
@@ -19,6 +26,7 @@ xp_binary(
     data = [
         "common.sh",
         "namespaces.sh",
+        ":plain_rpc",
         ":rigged",
         "//docs:options.md",
         "//tools/xport",

@@ -1,5 +1,6 @@
 #include <jansson.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "tools/xport/command.h"
@@ -46,6 +47,7 @@ static void *allocate(size_t size) {
 }
 
 int main(int argc, char **argv) {
+    unsetenv("XPORT_RECORD");             /* our traffic must not join an application's table */
     json_set_alloc_funcs(allocate, free); /* so that building a document cannot fail */
     return command_finish(dispatch(argc, argv));
 }
