@@ -155,33 +155,39 @@ static bool parse_item(const table *self, const row *line, mix_item *out) {
  * first line to read. */
 static const char *find_start(table *self, const char *text) {
     bool titles_only = true;
-    const char *header = NULL;
+    bool headed = false;
+    const char *first = NULL; /* under the latest header, with a digit */
     row line;
     mix_item item;
     for (size_t n = 0; text && n < HEADER_WITHIN; n++) {
         const char *start = text;
         text = split(text, self->separator, &line);
         if (!line.filled) continue;
-        if (header && parse_item(self, &line, &item)) return start;
-        if (header && self->separator != ' ' && isdigit((unsigned char)*line.cells[0]))
-            return start;
-        if (!header && titles_only) {
+        if (headed && !first && strcspn(start, "0123456789") < strcspn(start, "\n")) first = start;
+        if (headed && parse_item(self, &line, &item)) return first;
+        if (!headed && titles_only) {
             self->size_at = self->size_shift = 0;
             self->count_at = 1;
             self->width = 2;
             if (parse_item(self, &line, &item)) return start;
         }
-        header = is_header(self, &line) ? start : NULL;
+        table tried = *self;
+        if (is_header(&tried, &line)) {
+            *self = tried;
+            headed = true;
+            first = NULL;
+        }
         titles_only &=
             *start == '#' || (line.filled != 2 && !isdigit((unsigned char)*line.cells[0]));
     }
-    return NULL;
+    return first;
 }
 
 static bool is_aside(const table *self, const char *text, const row *line) {
     table again = *self; /* several contexts append their tables to one file */
     size_t unused = 0;
-    return !line->filled || *text == '#' || find(self, line, TOTAL, SIZE_MAX, &unused) ||
+    return !line->filled || *text == '#' || *text == '`' ||
+           find(self, line, TOTAL, SIZE_MAX, &unused) ||
            (is_header(&again, line) && again.size_at == self->size_at &&
             again.count_at == self->count_at && again.size_shift == self->size_shift);
 }

@@ -1,0 +1,153 @@
+#include "tools/analysis/saved.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "bench/base/json.h"
+#include "bench/base/must.h"
+#include "tools/analysis/differences.h"
+#include "tools/analysis/drift.h"
+
+/* Records are the same cell only if they carried the same load. */
+static char *cell_key(const json_t *record, bool with_transport) {
+    static const char *const own[] = {"pattern", "size",     "ranks", "label",
+                                      "sweep",   "reversed", "mix"};
+    static const char *const load[] = {"peers",   "window",  "batch", "burst", "senders",
+                                       "compute", "buffers", "touch", "verify"};
+    json_t *parts = json_pack("[s]", with_transport ? get_text(record, "transport") : "");
+    for (size_t i = 0; i < COUNT_OF(own) + COUNT_OF(load); i++) {
+        json_t *part = i < COUNT_OF(own) ? json_object_get(record, own[i])
+                                         : json_object_get(json_object_get(record, "params"),
+                                                           load[i - COUNT_OF(own)]);
+        json_array_append(parts, part ? part : json_null());
+    }
+    char *key = must(json_dumps(parts, JSON_COMPACT | JSON_SORT_KEYS));
+    json_decref(parts);
+    return key;
+}
+
+static bool one_transport(const json_t *records) {
+    for (size_t i = 1; i < json_array_size(records); i++) {
+        if (strcmp(get_text(json_array_get(records, i), "transport"),
+                   get_text(json_array_get(records, 0), "transport")) != 0)
+            return false;
+    }
+    return true;
+}
+
+/* Each key has a queue, since a spec may be given twice. */
+static json_t *index_cells(const json_t *records, bool with_transport) {
+    json_t *index = json_object();
+    for (size_t i = 0; i < json_array_size(records); i++) {
+        char *key = cell_key(json_array_get(records, i), with_transport);
+        if (!json_object_get(index, key)) json_object_set_new(index, key, json_array());
+        json_array_append(json_object_get(index, key), json_array_get(records, i));
+        free(key);
+    }
+    return index;
+}
+
+static void note_missing(json_t *regress, const json_t *record, const json_t *changed) {
+    const char *why = "the new file has no such cell";
+    static const char *const lists[] = {"failures", "unavailable"};
+    for (size_t list = 0; list < COUNT_OF(lists); list++) {
+        const json_t *entries = json_object_get(changed, lists[list]);
+        for (size_t i = 0; i < json_array_size(entries); i++) {
+            const json_t *entry = json_array_get(entries, i);
+            if (!strcmp(get_text(entry, "transport"), get_text(record, "transport")))
+                why = get_text(entry, "cause");
+        }
+    }
+    json_t *name = gate_cell_name(record);
+    json_array_append_new(
+        json_object_get(regress, "missing"),
+        json_pack("{so ss}", "cell",
+                  json_sprintf("%s on %s", json_string_value(name), get_text(record, "transport")),
+                  "why", why));
+    json_decref(name);
+}
+
+static void compare_settings(json_t *found, const json_t *old, const json_t *changed) {
+    static const char *const keys[] = {"transport", "wire",     "scope",  "shared_cores",
+                                       "link",      "settings", "params", "env"};
+    for (size_t i = 0; i < COUNT_OF(keys); i++) {
+        json_t *path = must(json_sprintf("%s: %s", get_text(old, "transport"), keys[i]));
+        differences_add(found, json_string_value(path), json_object_get(old, keys[i]),
+                        json_object_get(changed, keys[i]));
+        json_decref(path);
+    }
+}
+
+/* A host that the other file does not have is set against the one in its place. */
+static void compare_hosts(json_t *found, json_t *old, json_t *changed) {
+    void *other = json_object_iter(changed);
+    const char *name = NULL;
+    json_t *host = NULL;
+    json_object_foreach(old, name, host) {
+        json_t *twin = json_object_get(changed, name);
+        while (!twin && other && json_object_get(old, json_object_iter_key(other)))
+            other = json_object_iter_next(changed, other);
+        if (!twin) {
+            json_t *names = json_pack("[ss?]", name, json_object_iter_key(other));
+            differences_add(found, "host", json_array_get(names, 0), json_array_get(names, 1));
+            json_decref(names);
+            twin = json_object_iter_value(other);
+            other = json_object_iter_next(changed, other);
+        }
+        if (twin) differences_add(found, name, host, twin);
+    }
+}
+
+static void add_notes(json_t *regress, const json_t *old, const json_t *changed) {
+    json_t *notes = json_object_get(regress, "notes");
+    const size_t extra = json_array_size(json_object_get(changed, "results")) -
+                         json_array_size(json_object_get(regress, "cells"));
+    if (extra)
+        json_array_append_new(
+            notes, json_sprintf("Cells in the new file alone, and not judged: %zu.", extra));
+    if (json_is_false(json_object_get(old, "complete")))
+        json_array_append_new(notes, json_string("The old run is incomplete."));
+    if (json_is_false(json_object_get(changed, "complete")))
+        json_array_append_new(notes, json_string("The new run is incomplete."));
+}
+
+json_t *saved_judge(const json_t *old, const json_t *changed, double threshold, double drift) {
+    const json_t *records = json_object_get(old, "results");
+    const json_t *new_records = json_object_get(changed, "results");
+    /* One spec in each file is a comparison of those two, unless the new run lost rows. */
+    const bool by_transport = !one_transport(records) || !one_transport(new_records) ||
+                              json_array_size(json_object_get(changed, "failures")) ||
+                              json_array_size(json_object_get(changed, "unavailable"));
+    const gate_rules rules = {threshold, json_array_size(records), drift_log_ratio, &drift};
+    json_t *method = json_sprintf(
+        "The runs were not paired, so each interval allows for at least %g%% of drift.",
+        100 * drift);
+    json_t *regress = gate_new("saved", threshold, json_string_value(method));
+    json_t *index = index_cells(new_records, by_transport);
+    json_t *found = json_object();
+    differences_add(found, "xport", json_object_get(old, "version"),
+                    json_object_get(changed, "version"));
+    compare_hosts(found, json_object_get(old, "hosts"), json_object_get(changed, "hosts"));
+    for (size_t i = 0; i < json_array_size(records); i++) {
+        const json_t *record = json_array_get(records, i);
+        char *key = cell_key(record, by_transport);
+        json_t *twins = json_object_get(index, key);
+        if (json_array_size(twins)) {
+            json_array_append_new(json_object_get(regress, "cells"),
+                                  gate_judge(record, json_array_get(twins, 0), &rules));
+            compare_settings(found, record, json_array_get(twins, 0));
+            json_array_remove(twins, 0);
+        } else {
+            note_missing(regress, record, changed);
+        }
+        free(key);
+    }
+    for (void *at = json_object_iter(found); at; at = json_object_iter_next(found, at)) {
+        json_array_append(json_object_get(regress, "differences"), json_object_iter_value(at));
+    }
+    add_notes(regress, old, changed);
+    json_decref(found);
+    json_decref(index);
+    json_decref(method);
+    return regress;
+}
