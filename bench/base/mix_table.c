@@ -85,6 +85,11 @@ static void on_word(void *data, size_t len, void *arg) {
     if (len) on_cell(data, len, arg);
 }
 
+/* A spreadsheet's #N/A is no comment. */
+static bool is_comment(const char *text) {
+    return *text == '`' || (*text == '#' && !isupper((unsigned char)text[1]));
+}
+
 /* Returns the next line, or NULL. */
 static const char *split(const char *text, char separator, row *out) {
     struct csv_parser parser;
@@ -178,7 +183,7 @@ static const char *find_start(table *self, const char *text) {
             first = NULL;
         }
         titles_only &=
-            *start == '#' || (line.filled != 2 && !isdigit((unsigned char)*line.cells[0]));
+            is_comment(start) || (line.filled != 2 && !isdigit((unsigned char)*line.cells[0]));
     }
     return first;
 }
@@ -186,8 +191,7 @@ static const char *find_start(table *self, const char *text) {
 static bool is_aside(const table *self, const char *text, const row *line) {
     table again = *self; /* several contexts append their tables to one file */
     size_t unused = 0;
-    return !line->filled || *text == '#' || *text == '`' ||
-           find(self, line, TOTAL, SIZE_MAX, &unused) ||
+    return !line->filled || is_comment(text) || find(self, line, TOTAL, SIZE_MAX, &unused) ||
            (is_header(&again, line) && again.size_at == self->size_at &&
             again.count_at == self->count_at && again.size_shift == self->size_shift);
 }

@@ -61,6 +61,7 @@ TEST(Mix, WhatIsUnclearIsNamed) {
         {"size,count\n64,1\n4096,\n", "line 3"},
         {"size,count\n-64,1\n", "line 2"},
         {"a,b\n64,1\n", "no table"},
+        {"size,count\n64,1\n#N/A,5\n", "line 3"},
         {"", "no table"},
         {std::string("s\0i\0z\0e\0", 8), "save it as UTF-8"},
     };

@@ -10,8 +10,7 @@
 
 /* Records are the same cell only if they carried the same load. */
 static char *cell_key(const json_t *record, bool with_transport) {
-    static const char *const own[] = {"pattern", "size",     "ranks", "label",
-                                      "sweep",   "reversed", "mix"};
+    static const char *const own[] = {"pattern", "size", "ranks", "label", "sweep", "mix"};
     static const char *const load[] = {"peers",   "window",  "batch", "burst", "senders",
                                        "compute", "buffers", "touch", "verify"};
     json_t *parts = json_pack("[s]", with_transport ? get_text(record, "transport") : "");
