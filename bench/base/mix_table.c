@@ -42,8 +42,8 @@ static const char *const patterns[PHRASES] = {
     [GROUPED] = "^[1-9][0-9]{0,2}((,[0-9]{3})+|([ '][0-9]{3})+|(\\.[0-9]{3}){2,})$",
     /* Not 1.234, which is a thousand and more in half the world. */
     [DECIMAL] =
-        "^([0-9]+([.,]([0-9]{1,2}|[0-9]{4,}))?|0[.,][0-9]+|[0-9]([.,][0-9]+)?e[-+]?[0-9]{1,2}) "
-        "?%?$",
+        ("^([0-9]+([.,]([0-9]{1,2}|[0-9]{4,}))?|0[.,][0-9]+|[0-9]([.,][0-9]+)?e[-+]?[0-9]{1,2}) "
+         "?%?$"),
 };
 
 typedef struct row {
@@ -157,8 +157,8 @@ static bool parse_item(const table *self, const row *line, mix_item *out) {
 }
 
 /* A header that has data under it, or else two bare numbers under at most a title. Returns the
- * first line to read. */
-static const char *find_start(table *self, const char *text) {
+ * first line to read. If `hopeful` the data need not parse, so that its first fault is named. */
+static const char *find_start(table *self, const char *text, bool hopeful) {
     bool titles_only = true;
     bool headed = false;
     const char *first = NULL; /* under the latest header, with a digit */
@@ -185,7 +185,7 @@ static const char *find_start(table *self, const char *text) {
         titles_only &=
             is_comment(start) || (line.filled != 2 && !isdigit((unsigned char)*line.cells[0]));
     }
-    return first;
+    return hopeful ? first : NULL;
 }
 
 static bool is_aside(const table *self, const char *text, const row *line) {
@@ -231,9 +231,9 @@ int mix_read(const char *path, size_mix *out, xp_error *why) {
     for (size_t i = 0; i < PHRASES; i++)
         regcomp(&self.phrases[i], patterns[i], REG_EXTENDED | REG_ICASE | REG_NOSUB);
     const char *start = NULL;
-    for (const char *separator = SEPARATORS; *separator && !start; separator++) {
-        self.separator = *separator;
-        start = find_start(&self, text);
+    for (size_t i = 0; i < 2 * strlen(SEPARATORS) && !start; i++) {
+        self.separator = SEPARATORS[i % strlen(SEPARATORS)];
+        start = find_start(&self, text, i >= strlen(SEPARATORS));
     }
     const int rc =
         start

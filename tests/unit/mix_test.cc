@@ -43,8 +43,8 @@ TEST(Mix, TablesReadAlikeHoweverTheyWereSaved) {
     for (const char *table : {
              "size,count\n64,3000\n4096,1000\n",
              "\xef\xbb\xbfSize;Count\r\n\r\n64;3 000\r\n;\r\n4 KiB;1000,0\r\n",
-             "Message sizes, by count\n\nCOUNT\tnote\tSize "
-             "(bytes)\n3000\ta\t64\n1000\t\t4k\n4000\t\tTotal",
+             ("Message sizes, by count\n\nCOUNT\tnote\tSize "
+              "(bytes)\n3000\ta\t64\n1000\t\t4k\n4000\t\tTotal"),
              "\"size\",\"count\"\n\"64\",\"3,000\"\n\"4,096\",\"1e3\"\n",
              "# profile\n64  3000\n4096  1000\n",
              "size,count\n64,1000\nsize,count\n64,2000\n4096,1000\n",
