@@ -22,9 +22,20 @@ static bool fault_is(const char *name) {
     return fault && strcmp(fault, name) == 0;
 }
 
+/* Makes a ping-pong take 20% longer at any speed: each rank adds a twelfth of the new round trip.
+ */
+static void drag(void) {
+    static uint64_t last;
+    const uint64_t now = clock_now();
+    const uint64_t trip = now - last;
+    last = now;
+    while (trip < XP_MILLISECOND && clock_now() < now + trip / 12) continue;
+}
+
 int __wrap_xp_send(xp_conn *conn, const void *buf, size_t len, xp_mr *mr, unsigned flags,
                    void *user) {
     static unsigned sent;
+    if (fault_is("drag")) drag();
     if (len == FAULTY_SIZE && sent++ == FAULTY_MESSAGE) {
         if (fault_is("lose")) return 0;
         if (fault_is("corrupt")) ((uint8_t *)buf)[FAULTY_OFFSET] ^= 1;

@@ -6,7 +6,7 @@
 #include "tools/xport/command.h"
 
 static const command *const commands[] = {
-    &compare_command, &run_command,   &doctor_command,
+    &compare_command, &run_command,   &doctor_command, &regress_command,
     &options_command, &serve_command, &agent_command,
 };
 
@@ -21,7 +21,7 @@ static int usage(FILE *out, int status) {
     }
     fputs(
         "\n'xport COMMAND --help' lists its flags; 'xport --version' prints the version.\n"
-        "Exit status: 0 fine, 2 bad usage or input, 3 a run failed.\n",
+        "Exit status: 0 fine, 1 regressed, 2 bad usage or input, 3 a run failed, 4 inconclusive.\n",
         out);
     return status;
 }
