@@ -64,7 +64,7 @@ estimate gate_paired(const gate_samples *samples, double confidence, const void 
     size_t count = 0;
     for (size_t i = 0; i < pairs; i++) {
         logs[count] = log(samples->changed[i] / samples->base[i]);
-        count += !isnan(logs[count]);
+        if (!isnan(logs[count])) count++;
     }
     const estimate result = stats_median(logs, count, confidence);
     free(logs);
@@ -81,7 +81,7 @@ static double typical(const figure *which, const json_t *record) {
     size_t count = 0;
     for (size_t i = 0; i < rounds_in(record); i++) {
         values[count] = which->read(json_array_get(json_object_get(record, "rounds"), i));
-        count += isfinite(values[count]) != 0;
+        if (isfinite(values[count])) count++;
     }
     const double value =
         stats_median(values, 4 * count > 3 * rounds_in(record) ? count : 0, 0).value;
@@ -138,7 +138,7 @@ static verdict judge_figures(const json_t *base, const json_t *changed, gate_rul
                              json_t *entry) {
     size_t speeds = 0;
     for (const figure *which = figures; which < figures + COUNT_OF(figures); which++) {
-        speeds += which->allowance == 0 && both_have(which, base, changed);
+        if (which->allowance == 0 && both_have(which, base, changed)) speeds++;
     }
     rules.tests *= speeds;
     verdict whole = speeds ? EQUIVALENT : INCONCLUSIVE;

@@ -139,7 +139,7 @@ static size_t count_of(const json_t *regress, const char *verdict) {
     const json_t *cells = json_object_get(regress, "cells");
     size_t count = 0;
     for (size_t i = 0; i < json_array_size(cells); i++) {
-        count += !strcmp(get_text(json_array_get(cells, i), "verdict"), verdict);
+        if (!strcmp(get_text(json_array_get(cells, i), "verdict"), verdict)) count++;
     }
     return count;
 }

@@ -135,7 +135,8 @@ static char *document_text(const json_t *document) {
 
 /* A run with nothing to show leaves an earlier file alone. */
 static int save(const char *path, const json_t *document, xp_error *why) {
-    if (!json_array_size(json_object_get(document, "results")) && access(path, F_OK) == 0) return 0;
+    const json_t *results = json_object_get(document, "results");
+    if (results && !json_array_size(results) && access(path, F_OK) == 0) return 0;
     char *text = document_text(document);
     const int rc = outfile_write(path, text, why);
     free(text);

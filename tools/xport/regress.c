@@ -1,21 +1,26 @@
 #include <string.h>
 
+#include "tools/analysis/document.h"
+#include "tools/analysis/saved.h"
 #include "tools/report/gate.h"
 #include "tools/report/outfile.h"
 #include "tools/xport/regress_live.h"
 
-#define THRESHOLD_MAX 1e6
+#define PERCENT_MAX 1e6
 
 static void (*const printers[])(const json_t *, FILE *) = {print_gate_junit, print_gate_markdown};
 
 typedef struct gate_options {
     const char *threshold;
+    const char *drift;
     const char *files[COUNT_OF(printers)];
 } gate_options;
 
 static const flag gate_flags[] = {
     {"threshold", FLAG_TEXT, offsetof(gate_options, threshold), "10%",
      "the least slowdown that counts", .value_name = "N%"},
+    {"drift", FLAG_TEXT, offsetof(gate_options, drift), "5%", "allowed between two saved runs",
+     .value_name = "N%"},
     {"junit", FLAG_TEXT, offsetof(gate_options, files[0]), NULL, "write JUnit XML",
      .value_name = "FILE"},
     {"markdown", FLAG_TEXT, offsetof(gate_options, files[1]), NULL, "write Markdown",
@@ -31,14 +36,14 @@ static void more_help(void) {
 }
 
 /* A bare number below 1 could be meant as a fraction, so it needs its sign. */
-static int parse_threshold(const char *text, double *threshold) {
+static int parse_percent(const char *name, const char *text, double *share) {
     char *end = NULL;
     const double percent = strtod(text, &end);
-    *threshold = percent / 100;
-    if (percent > 0 && percent <= THRESHOLD_MAX && (!strcmp(end, "%") || (!*end && percent >= 1)))
+    *share = percent / 100;
+    if (end != text && percent >= 0 && percent <= PERCENT_MAX &&
+        (!strcmp(end, "%") || (!*end && (percent >= 1 || percent == 0))))
         return STATUS_FINE;
-    return complain(STATUS_USAGE, "--threshold is a percentage above 0, such as 10%%, not '%s'",
-                    text);
+    return complain(STATUS_USAGE, "--%s is a percentage, such as 10%%, not '%s'", name, text);
 }
 
 static int check_files(const gate_options *options) {
@@ -66,14 +71,27 @@ static int write_files(const gate_options *options, const json_t *document, int 
     return status;
 }
 
-static int judge(live_gate *live, const text_list *operands, double threshold) {
+static int judge_saved(campaign *job, const text_list *paths, double threshold, double drift) {
+    xp_error why;
+    json_t *before = document_load(paths->items[BASE], &why);
+    json_t *after = before ? document_load(paths->items[NEW], &why) : NULL;
+    json_t *regress = after ? saved_judge(before, after, threshold, drift) : NULL;
+    json_decref(before);
+    json_decref(after);
+    if (!regress) return complain(STATUS_USAGE, "%s", why.text);
+    job->document = json_pack("{si ss ss so}", "format", DOCUMENT_FORMAT, "version", xp_version(),
+                              "command", job->command_name, "regress", regress);
+    return gate_conclude(regress);
+}
+
+static int judge(live_gate *live, const text_list *operands, double threshold, double drift) {
     if (operands->count < 2)
         return regress_live(live, operands->count ? operands->items[0] : NULL, threshold);
     if (live->specs[BASE] || live->specs[NEW] || live->variables[BASE].count ||
         live->variables[NEW].count) {
         return complain(STATUS_USAGE, "--base and --new take one pattern, and no result files");
     }
-    return STATUS_USAGE; /* SAVED */
+    return judge_saved(&live->job, operands, threshold, drift);
 }
 
 static int regress_main(int argc, char **argv) {
@@ -84,9 +102,11 @@ static int regress_main(int argc, char **argv) {
                                  {reach_flags, &live.job.way}, {0}};
     const text_list operands = command_parse(&regress_command, groups, argc, argv);
     double threshold = 0;
-    int status = parse_threshold(options.threshold, &threshold);
+    double drift = 0;
+    int status = parse_percent("threshold", options.threshold, &threshold);
+    if (!status) status = parse_percent("drift", options.drift, &drift);
     if (!status) status = check_files(&options);
-    if (!status) status = judge(&live, &operands, threshold);
+    if (!status) status = judge(&live, &operands, threshold, drift);
     return campaign_finish(&live.job, write_files(&options, live.job.document, status), print_gate);
 }
 
