@@ -6,8 +6,8 @@
 #include "tools/xport/command.h"
 
 static const command *const commands[] = {
-    &compare_command, &run_command,   &doctor_command, &regress_command,
-    &options_command, &serve_command, &agent_command,
+    &compare_command, &run_command,     &doctor_command, &regress_command,
+    &tune_command,    &options_command, &serve_command,  &agent_command,
 };
 
 static int usage(FILE *out, int status) {

@@ -1,0 +1,31 @@
+#!/bin/bash
+# shellcheck source=tests/cli/common.sh
+source tests/cli/common.sh
+
+load=(--ranks 2 --burst 4 --time 2ms --wait sleep)
+saved=$TEST_TMPDIR/tune.json
+
+exits 0 "$xport" tune -t tcp "${load[@]}" --sizes 64
+says 'eager limit: makes no difference' "$out"
+says '^Use: +tcp$' "$out"
+
+exits 0 "$xport" tune -t tcp "${load[@]}" --sizes 64,32k -o "$saved"
+holds '.tune.stages[0].candidates | map(.value) == ["8k", "32k"] and (.[1].gain.low > 0)' "$saved"
+holds '.tune | .spec == .start or .verdict == "faster"' "$saved"
+
+if [[ $XPORT_TEST_SPECS == *ucx* ]]; then
+    exits 0 "$xport" tune -t ucx:tls=tcp,rndv_thresh=16k "${load[@]}" --sizes 64k --json
+    holds '.tune.stages[0].note == "only RDMA has one"'
+    holds '.tune.stages[1].candidates | length == 2 and all(.outcome == "runs" and .rounds == 6)'
+    holds '.results | any(.transport == "ucx:tls=tcp,rndv_thresh=128k")'
+fi
+
+refused() {
+    exits 2 "$xport" tune "${@:2}"
+    says "$1"
+}
+
+refused 'one -t' -t tcp -t verbs
+refused 'at least 6 rounds' --rounds 5
+refused 'is for verbs' -t tcp --memory 8M
+refused "nearest is 'srq'" -t verbs:sqr=4

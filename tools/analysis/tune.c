@@ -1,0 +1,113 @@
+#include "tools/analysis/tune.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "bench/base/json.h"
+#include "bench/base/must.h"
+#include "tools/analysis/attribution_cost.h"
+#include "tools/analysis/summary.h"
+
+typedef struct tally {
+    double *rates; /* by round, the geometric mean over sizes; all NaN if it failed */
+    double rnr;    /* NaN if it is not counted, as is `pinned` */
+    double pinned;
+    bool whole;
+} tally;
+
+static tally tally_of(const json_t *results, const json_t *candidate, tune_terms terms) {
+    tally sum = {.rates = must_calloc(terms.rounds, sizeof(double)), .pinned = NAN};
+    size_t sizes = 0;
+    for (size_t i = 0; i < json_array_size(results); i++) {
+        const json_t *record = json_array_get(results, i);
+        const json_t *rounds = json_object_get(record, "rounds");
+        if (get_count(record, "row") != get_count(candidate, "row")) continue;
+        if (json_array_size(rounds) != terms.rounds) continue;
+        sizes++;
+        for (size_t n = 0; n < terms.rounds; n++) {
+            const json_t *round = json_array_get(rounds, n);
+            const json_t *counters = json_object_get(round, "counters");
+            sum.rates[n] += log(metric_value(round, METRIC_MESSAGES));
+            sum.rnr += get_real(counters, "rnr");
+            sum.pinned = fmax(sum.pinned, get_real(counters, "pinned_bytes"));
+        }
+    }
+    sum.whole = sizes == terms.sizes;
+    if (!sum.whole) sum.rnr = sum.pinned = NAN;
+    for (size_t n = 0; n < terms.rounds; n++) {
+        sum.rates[n] = sum.whole ? exp(sum.rates[n] / (double)sizes) : (double)NAN;
+    }
+    return sum;
+}
+
+static const char *outcome_of(const tally *sum, uint64_t memory) {
+    if (!sum->whole) return "failed";
+    if (memory && sum->pinned > (double)memory) return "over budget";
+    return sum->rnr > 0 ? "starves" : "runs";
+}
+
+static json_t *new_tallied(double count) {
+    return isnan(count) ? json_null() : new_count((uint64_t)count);
+}
+
+void tune_weigh(json_t *candidates, const json_t *results, tune_terms terms) {
+    const size_t count = json_array_size(candidates);
+    const tally first = tally_of(results, json_array_get(candidates, 0), terms);
+    for (size_t i = 0; i < count; i++) {
+        json_t *candidate = json_array_get(candidates, i);
+        const tally sum = tally_of(results, candidate, terms);
+        const estimate logs = stats_log_ratio(sum.rates, first.rates, terms.rounds, count - 1);
+        const estimate gain = {exp(logs.value), exp(logs.low), exp(logs.high)};
+        const estimate rate = stats_median(sum.rates, terms.rounds, 0.95); /* unpairs them */
+        json_object_update_new(
+            candidate,
+            json_pack("{so so so so so ss}", "rounds", new_count(terms.rounds), "messages_per_s",
+                      new_estimate(rate), "gain", i ? new_estimate(gain) : json_null(), "rnr",
+                      new_tallied(sum.rnr), "pinned_bytes", new_tallied(sum.pinned), "outcome",
+                      outcome_of(&sum, terms.memory)));
+        free(sum.rates);
+    }
+    free(first.rates);
+}
+
+bool tune_outcome_is(const json_t *candidate, const char *outcome) {
+    return !strcmp(get_text(candidate, "outcome"), outcome);
+}
+
+static bool is_usable(const json_t *candidate) {
+    return tune_outcome_is(candidate, "runs") || tune_outcome_is(candidate, "starves");
+}
+
+/* Speed does not excuse starving where the first did not. */
+static bool beats(const json_t *candidate, const json_t *first) {
+    if (!is_usable(candidate)) return false;
+    if (!is_usable(first)) return true;
+    if (tune_outcome_is(candidate, "starves") && !tune_outcome_is(first, "starves")) return false;
+    return get_estimate(candidate, "gain").low > 1;
+}
+
+size_t tune_choose(const json_t *candidates) {
+    size_t best = 0;
+    double best_rate = 0;
+    for (size_t i = 1; i < json_array_size(candidates); i++) {
+        const json_t *candidate = json_array_get(candidates, i);
+        const double rate = get_estimate(candidate, "messages_per_s").value;
+        if (!beats(candidate, json_array_get(candidates, 0)) || rate <= best_rate) continue;
+        best = i;
+        best_rate = rate;
+    }
+    return best;
+}
+
+const char *tune_verdict(const json_t *start, const json_t *tuned) {
+    if (!is_usable(start)) return is_usable(tuned) ? "fits" : "none";
+    if (beats(tuned, start)) return "faster";
+    if (!is_usable(tuned)) return "unconfirmed";
+    if (get_estimate(tuned, "gain").high < 1) return "slower";
+    if (tune_outcome_is(start, "starves") == tune_outcome_is(tuned, "starves")) return "as good";
+    return tune_outcome_is(start, "starves") ? "steadier" : "unconfirmed";
+}
+
+bool tune_verdict_adopts(const char *verdict) {
+    return !strcmp(verdict, "faster") || !strcmp(verdict, "fits") || !strcmp(verdict, "steadier");
+}
