@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "bench/agent/data_address.h"
 #include "bench/base/json.h"
@@ -202,7 +203,9 @@ static int describe_links(agent *rank, json_t *reply) {
 }
 
 static int run_pass(agent *rank, const pattern *traffic, uint64_t duration_ns, bool timed) {
-    meter_reset(&rank->place.gauge, duration_ns, timed);
+    meter *gauge = &rank->place.gauge;
+    meter_reset(gauge, duration_ns, timed);
+    if (timed) gauge->trips_min = MAX(gauge->trips_min, rank->place.mix.trips_min);
     return rank->engine->pass(rank->self, traffic);
 }
 
@@ -233,6 +236,7 @@ int step_measure(agent *rank, const json_t *order, json_t *reply) {
     const pattern *traffic = NULL;
     int rc = place->error.code; /* from the wait for this order */
     if (!rc) rc = load_cell(place, order, &traffic);
+    if (!rc) rc = deck_load(&place->mix, json_object_get(order, "mix"), &place->error);
     if (!rc) rc = rank->engine->enter(rank->self, traffic);
     if (!rc && place->params.warmup) rc = run_pass(rank, traffic, place->params.warmup, false);
     if (!rc) rc = run_timed(rank, traffic, reply);
@@ -246,6 +250,7 @@ int step_close(agent *rank, const json_t *order, json_t *reply) {
     free(rank->self);
     rank->self = NULL;
     json_decref(rank->place.gauge.detail);
+    deck_free(&rank->place.mix);
     const int rc = step_leave(rank, order, reply);
     pulse_stop(&rank->heart);
     return rc;

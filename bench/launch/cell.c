@@ -27,6 +27,10 @@ int cell_check(const cell *what, xp_error *why) {
     if (!what->traffic->picks_senders && what->params.senders != FLAG_AUTO) {
         return xp_error_set(why, -EINVAL, "%s has no use for --senders", what->traffic->name);
     }
+    if (what->mix && (!what->traffic->mixes || driver_for(what->spec) == &floor_driver)) {
+        return xp_error_set(why, -EINVAL, "%s on %s cannot run a mix of sizes", what->traffic->name,
+                            what->spec);
+    }
     return driver_for(what->spec)->check(what->spec, what->traffic, &what->params, why);
 }
 

@@ -10,6 +10,7 @@ typedef struct cell {
     json_t *env; /* borrowed; NULL, or strings to add to the agents' environment */
     const pattern *traffic;
     uint64_t size;
+    json_t *mix; /* borrowed; NULL, or a deck_plan(), whose mean is `size` */
     bench_params params;
     json_t *sweep;     /* borrowed; NULL, or the swept keys and their values here */
     const char *label; /* optional: what the cell is for, saved in its record */

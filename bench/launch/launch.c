@@ -116,8 +116,9 @@ static int survey_new_hosts(launch *job, bool load) {
 }
 
 static json_t *cell_order(const char *type, const cell *what, const bench_params *params) {
-    return json_pack("{ss ss so so}", "type", type, "pattern", what->traffic->name, "size",
-                     new_count(what->size), "params", flags_save(param_flags, params));
+    return json_pack("{ss ss so sO* so}", "type", type, "pattern", what->traffic->name, "size",
+                     new_count(what->size), "mix", what->mix, "params",
+                     flags_save(param_flags, params));
 }
 
 static int open_ranks(launch *job, const cell *first) {

@@ -5,6 +5,7 @@
 #include <stdatomic.h>
 
 #include "bench/base/params.h"
+#include "bench/measure/deck.h"
 #include "bench/measure/meter.h"
 
 #define NO_RANK UINT32_MAX
@@ -14,7 +15,7 @@ typedef struct seat {
     uint32_t ranks;
     uint32_t host_rank; /* among the ranks of its host */
     uint64_t nonce;     /* known only to this launch's ranks */
-    size_t size;
+    size_t size;        /* with a mix, the mean */
     bench_params params;
     /* The first failure. A loop that sees error.code set returns it. */
     xp_error error;
@@ -22,6 +23,7 @@ typedef struct seat {
     /* A wait needs no deadline of its own: the coordinator ends a launch in which this count
      * stands still on every rank. */
     _Atomic uint64_t progress;
+    deck mix;
     meter gauge;
 } seat;
 

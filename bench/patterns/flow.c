@@ -70,31 +70,48 @@ static void on_note(session *run, peer_link *link, note_kind kind, note body) {
 }
 
 /* Returns whether the link could have taken more. */
-static bool send_burst(session *run, peer_link *link, uint64_t burst) {
+static bool send_burst(session *run, peer_link *link, uint64_t burst, uint64_t end) {
     const flow_link *flow = link->state;
     const uint64_t batch = run->place->params.batch;
     /* A burst is whole batches, since the poll after it sends whatever is packed. */
     const uint64_t count = roundup(MIN(burst, grant_step(flow->window_out)), batch);
+    const uint64_t allowed = MIN(flow->allowed, end);
     uint64_t in_batch = 0;
-    for (uint64_t left = MIN(count, flow->allowed - link->sent); left; left--) {
+    for (uint64_t left = MIN(count, allowed - link->sent); left; left--) {
         if (++in_batch == batch || left == 1) in_batch = 0;
         if (!session_send(run, link, in_batch ? XP_MORE : 0)) return false;
         if (!in_batch) seat_compute(run->place);
     }
-    return link->sent < flow->allowed;
+    return link->sent < allowed;
+}
+
+/* The first count that every link can reach, and at which together they have sent whole decks. */
+static uint64_t end_of_deck(const session *run, link_span used) {
+    uint64_t end = 1;
+    for (size_t i = 0; i < used.count; i++) end = MAX(end, used.links[i]->sent);
+    while (!session_whole_decks(run, end * used.count)) end++;
+    return end;
 }
 
 static int send_until_deadline(session *run, link_span used) {
     const seat *place = run->place;
     const uint64_t most = place->params.compute ? 1 : BURST_MESSAGES;
     const uint64_t burst = MAX(MIN(BURST_BYTES / (place->size + 1), most), 1);
+    uint64_t end = UINT64_MAX;
     for (size_t first = 0;; first++) {
         bool busy = false;
+        bool ended = true;
         for (size_t i = 0; i < used.count; i++) {
-            busy |= send_burst(run, used.links[(first + i) % used.count], burst);
+            peer_link *link = used.links[(first + i) % used.count];
+            busy |= send_burst(run, link, burst, end);
+            ended &= link->sent == end;
         }
+        if (ended) return place->error.code;
         const int rc = session_poll(run, !busy);
-        if (rc || clock_now() >= place->gauge.deadline_ns) return rc;
+        if (rc) return rc;
+        if (end != UINT64_MAX || clock_now() < place->gauge.deadline_ns) continue;
+        if (!place->mix.order) return 0;
+        end = end_of_deck(run, used);
     }
 }
 

@@ -19,6 +19,7 @@ typedef struct pattern {
     } usual;
     bool picks_senders; /* it obeys --senders */
     bool streams;       /* it obeys --window and --batch */
+    bool mixes;         /* it can send a mix of sizes, in whole decks */
     topology *linked;
     size_t link_state_size;
     /* One pass on one rank, from session_begin() to session_end(), for as long as the meter says.

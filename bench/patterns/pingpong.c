@@ -36,7 +36,8 @@ static void on_pong(session *run, peer_link *link, const void *data) {
     state->last = !meter_wants_trip(gauge, now, gauge->round_trips.count);
 }
 
-/* With --compute the serves come from the loop, and a sample runs from a send to its answer. */
+/* With --compute or a mix the serves come from the loop, and a sample runs from a send to its
+ * answer, so that every trip gives one. */
 static void on_late_pong(session *run, peer_link *link, const void *data) {
     (void)link, (void)data;
     rally *state = run->part.state;
@@ -44,7 +45,8 @@ static void on_late_pong(session *run, peer_link *link, const void *data) {
     const uint64_t now = clock_now();
     meter_count(gauge, 2, run->place->size);
     histogram_add(&gauge->round_trips, now - state->last_ns);
-    state->over = !meter_wants_trip(gauge, now, gauge->round_trips.count);
+    state->over = !meter_wants_trip(gauge, now, gauge->round_trips.count) &&
+                  session_whole_decks(run, gauge->round_trips.count);
     state->to_serve = true;
     state->turn = (state->turn + 1) % run->link_count;
 }
@@ -66,7 +68,8 @@ static int pingpong_pass(session *run) {
     const bool serves = run->place->rank == 0;
     rally state = {.to_serve = serves};
     role part = {true, true, on_ping, on_end, &state, NULL};
-    if (serves) part.on_message = run->place->params.compute ? on_late_pong : on_pong;
+    const bool late = run->place->params.compute || run->place->mix.order;
+    if (serves) part.on_message = late ? on_late_pong : on_pong;
     int rc = session_begin(run, part);
     while (!rc && !state.over) {
         if (state.to_serve) serve(run, &state);
@@ -81,6 +84,7 @@ const pattern pingpong_pattern = {
     .name = "pingpong",
     .help = "one message at a time, there and back: latency",
     .ranks_max = 2,
+    .mixes = true,
     .linked = topology_all,
     .pass = pingpong_pass,
 };

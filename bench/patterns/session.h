@@ -1,4 +1,4 @@
-/* What a pattern is written on: one rank's connections, and messages of the size being measured,
+/* What a pattern is written on: one rank's connections, and messages of the size or mix measured,
  * with the buffer policy, payload access and wait mode applied alike for every backend. */
 #ifndef XPORT_BENCH_PATTERNS_SESSION_H
 #define XPORT_BENCH_PATTERNS_SESSION_H
@@ -39,6 +39,7 @@ typedef struct peer_link {
     bool blocked;
     bool offered; /* `offer` waits for a buffer */
     uint64_t offer;
+    size_t offer_len;
     void *staged; /* filled, and refused for lack of room */
     unsigned notes_waiting;
     note notes[NOTE_KINDS];
@@ -86,10 +87,14 @@ struct session {
     size_t notes_waiting;
     size_t offers_waiting;
     size_t sends_held;
-    unsigned copy_flag;
+    size_t copy_max;
+    size_t largest;
     bool inspects; /* --touch, --verify, or a role that fills */
     registered_buffers out;
     registered_buffers in;
+    /* A mix sends what is under a page from here, lest each such message take a large buffer. */
+    registered_buffers out_small;
+    size_t small_limit;    /* 0: nothing is sent from there */
     xp_error unregistered; /* why the buffers could not be registered */
 };
 
@@ -114,6 +119,11 @@ uint64_t session_barrier(session *run, uint64_t word);
 
 /* Sends the next message; `flags` is 0 or XP_MORE. False: poll, and try again. */
 bool session_send(session *run, peer_link *link, unsigned flags);
+
+/* Whether a pass may end after so many messages one way. Always, without a mix. */
+static inline bool session_whole_decks(const session *run, uint64_t messages) {
+    return !run->place->mix.order || messages % run->place->mix.messages == 0;
+}
 
 void session_note(session *run, peer_link *link, note_kind kind, note body);
 

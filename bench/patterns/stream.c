@@ -15,6 +15,7 @@ const pattern stream_pattern = {
     .help = "rank 0 sends as fast as rank 1 receives: rate and bandwidth",
     .ranks_max = 2,
     .streams = true,
+    .mixes = true,
     .linked = topology_all,
     .link_state_size = sizeof(flow_link),
     .pass = stream_pass,

@@ -17,9 +17,12 @@ typedef struct command {
     int (*run)(int argc, char **argv);
 } command;
 
-extern const command regress_command, tune_command;
+extern const command advise_command, regress_command, tune_command;
 extern const command compare_command, serve_command, run_command, doctor_command, options_command,
     agent_command;
+
+/* Every stack on every wire: the rows of `compare` and `advise` without -t. */
+extern const text_list candidate_specs;
 
 /* A flag table and the zeroed struct that it fills. A NULL table ends a list of them. */
 typedef struct flag_group {

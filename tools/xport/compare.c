@@ -6,8 +6,7 @@
 #include "tools/xport/campaign.h"
 #include "tools/xport/deep.h"
 
-static const text_list candidates = {5,
-                                     {"tcp", "ucx:tls=tcp", "ucx:tls=sm", "verbs", "ucx:tls=rc"}};
+const text_list candidate_specs = {5, {"tcp", "ucx:tls=tcp", "ucx:tls=sm", "verbs", "ucx:tls=rc"}};
 
 static const char *const floors[] = {"floor-tcp", "floor-shm", "floor-verbs",
                                      "floor-verbs:op=write"};
@@ -95,7 +94,7 @@ static int compare_main(int argc, char **argv) {
                                  {0}};
     command_parse(&compare_command, groups, argc, argv);
     const bool optional = !job.specs.count;
-    if (optional) job.specs = candidates;
+    if (optional) job.specs = candidate_specs;
     add_rows(&job, optional);
     const int status = campaign_run(&job);
     if (job.document) attribute(job.document);

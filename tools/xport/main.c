@@ -6,7 +6,7 @@
 #include "tools/xport/command.h"
 
 static const command *const commands[] = {
-    &compare_command, &run_command,     &doctor_command, &regress_command,
+    &compare_command, &run_command,     &advise_command, &doctor_command, &regress_command,
     &tune_command,    &options_command, &serve_command,  &agent_command,
 };
 
