@@ -40,13 +40,31 @@ from_conda_forge() {
     ) 9>"$prefix.lock"
 }
 
+# alongside COMMAND...: runs it in the background. collect shows what each printed, and fails if one did.
+running=()
+alongside() {
+    "$@" >"$scratch/alongside${#running[@]}" 2>&1 &
+    running+=($!)
+}
+
+collect() {
+    local index status=0
+    for index in "${!running[@]}"; do
+        wait "${running[index]}" || status=1
+        cat "$scratch/alongside$index"
+    done
+    running=()
+    return $status
+}
+
 # conformance_in_lab KERNEL FILTER SPEC...
 conformance_in_lab() {
+    local log=$scratch/log$BASHPID
     echo "kernel $1: ${*:3} ($2)"
     tools/lab --no-build --kernel "$1" env XPORT_PLUGIN_DIR="$stage/lib/xport" \
         XPORT_TEST_SPECS="${*:3}" bazel-bin/tests/conformance/conformance \
-        --gtest_brief=1 --gtest_filter="$2" | tee "$scratch/log"
-    grep -q 'PASSED  ] [1-9]' "$scratch/log" || fail "no test ran"
+        --gtest_brief=1 --gtest_filter="$2" | tee "$log"
+    grep -q 'PASSED  ] [1-9]' "$log" || fail "no test ran"
 }
 
 # Filters. Each behaviour once, in a mode that proves wake-ups, and the data path in every mode;

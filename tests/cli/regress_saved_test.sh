@@ -1,0 +1,48 @@
+#!/bin/bash
+# One real run gives the shape; its figures are then replaced, so that nothing rests on timing.
+# shellcheck source=tests/cli/common.sh
+source tests/cli/common.sh
+cd "$TEST_TMPDIR"
+
+exits 0 "$xport" run stream --sizes 8,64k --rounds 7 --time 1ms --wait sleep -o real.json
+jq '.results[].rounds[] |= (.messages_per_s = 1e6 + .round * 1e3 | .bytes_per_s = 1e9 + .round * 1e6)' \
+    real.json >old.json
+
+# against STATUS FILTER [FLAG...]
+against() {
+    jq "$2" old.json >new.json
+    exits "$1" "$xport" regress old.json new.json --json "${@:3}"
+}
+scaled() {
+    echo ".results[1].rounds[] |= (.messages_per_s *= $1 | .bytes_per_s *= $1)"
+}
+
+against 0 .
+holds '.regress | .differences == [] and all(.cells[]; .verdict == "equivalent")'
+
+against 1 "$(scaled 0.53)"' | .hosts[].kernel = "9.9" | .results[].settings.pack = "1k"'
+holds '[.regress.cells[].verdict] == ["equivalent", "regressed"]'
+holds '[.regress.differences[] | [(.what | split(" ") | last), .new]] == [["kernel", "9.9"], ["pack", "1k"]]'
+
+against 0 "$(scaled 2)"
+holds '.regress.cells[1].verdict == "improved"'
+
+# 14% down is past the threshold only if the machine cannot have drifted.
+against 4 "$(scaled 0.88)"
+against 1 "$(scaled 0.88)" --drift 1%
+
+against 3 'del(.results[0])'
+holds '.regress.missing | length == 1'
+against 3 '.results[0].params.batch = 2'
+against 0 '.results[].transport = "tcp:pack=1M"'
+against 4 '.results[].rounds |= .[:1]'
+
+against 2 '.format = 2'
+says 'format 2'
+against 2 '.results[0] = 5'
+says 'result 1 lacks'
+head -c 500 old.json >new.json
+exits 2 "$xport" regress old.json new.json
+says 'new.json, line [0-9]+: not a whole result file'
+exits 2 "$xport" regress old.json absent.json
+says 'cannot read absent.json'
