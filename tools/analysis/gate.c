@@ -90,7 +90,10 @@ static double typical(const figure *which, const json_t *record) {
 }
 
 static bool both_have(const figure *which, const json_t *base, const json_t *changed) {
-    return !isnan(typical(which, base) + typical(which, changed));
+    const double sum = typical(which, base) + typical(which, changed);
+    const bool rdma =
+        !strcmp(get_text(base, "wire"), "rdma") || !strcmp(get_text(changed, "wire"), "rdma");
+    return !isnan(sum) && (rdma || which->read != rnr);
 }
 
 /* The caller frees them. */

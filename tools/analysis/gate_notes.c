@@ -11,6 +11,8 @@
 /* A path whose share of the messages moves by this much has changed. */
 #define PATH_SHIFT_MIN 0.2
 
+enum { RING, EAGER, RENDEZVOUS };
+
 static const struct {
     const char *name;
     const char *counter;
@@ -25,13 +27,28 @@ static double total(const json_t *record, const char *counter) {
     return sum;
 }
 
-/* Null shares for a floor, which counts nothing. */
+static double messages_in(const json_t *record) {
+    const json_t *rounds = json_object_get(record, "rounds");
+    double sum = 0;
+    for (size_t i = 0; i < json_array_size(rounds); i++) {
+        sum += (double)get_count(json_array_get(rounds, i), "messages");
+    }
+    return sum;
+}
+
+/* Null for a floor, which counts nothing. Where the payload goes by rendezvous, the rest is
+ * acknowledgements, whose number follows the window and is no change of path. */
 static json_t *shares_of(const json_t *record) {
+    const bool large = total(record, paths[RENDEZVOUS].counter) > messages_in(record) / 2;
+    double sent[COUNT_OF(paths)];
     double all = 0;
-    for (size_t i = 0; i < COUNT_OF(paths); i++) all += total(record, paths[i].counter);
+    for (size_t i = 0; i < COUNT_OF(paths); i++) {
+        sent[i] = large && i != RENDEZVOUS ? 0 : total(record, paths[i].counter);
+        all += sent[i];
+    }
     json_t *shares = json_object();
     for (size_t i = 0; i < COUNT_OF(paths); i++) {
-        json_object_set_new(shares, paths[i].name, new_real(total(record, paths[i].counter) / all));
+        json_object_set_new(shares, paths[i].name, new_real(sent[i] / all));
     }
     return shares;
 }
@@ -51,8 +68,9 @@ static void add_paths(json_t *entry, json_t *notes, const json_t *base, const js
         if (!(fabs(to - from) >= PATH_SHIFT_MIN)) continue;
         moved = true;
         json_array_append_new(
-            notes, json_sprintf("change of path: %s%s went from %.0f%% of messages to %.0f%%",
-                                paths[i].name, i ? "" : " (eager-RDMA)", 100 * from, 100 * to));
+            notes,
+            json_sprintf("change of path: %s%s went from %.0f%% of messages to %.0f%%",
+                         paths[i].name, i == RING ? " (eager-RDMA)" : "", 100 * from, 100 * to));
     }
     json_object_set_new(entry, "paths",
                         json_pack("{so so sb}", "base", before, "new", after, "changed", moved));
