@@ -10,13 +10,13 @@ says 'eager limit: makes no difference' "$out"
 says '^Use: +tcp$' "$out"
 
 exits 0 "$xport" tune -t tcp "${load[@]}" --sizes 64,32k -o "$saved"
-holds '.tune.stages[0].candidates | map(.value) == ["8k", "32k"] and (.[1].gain.low > 0)' "$saved"
+holds '.tune.stages[0].candidates | map(.value) == ["8k", "32k"] and (.[1].gain.value > 0)' "$saved"
 holds '.tune | .spec == .start or .verdict == "faster"' "$saved"
 
 if [[ $XPORT_TEST_SPECS == *ucx* ]]; then
     exits 0 "$xport" tune -t ucx:tls=tcp,rndv_thresh=16k "${load[@]}" --sizes 64k --json
     holds '.tune.stages[0].note == "only RDMA has one"'
-    holds '.tune.stages[1].candidates | length == 2 and all(.outcome == "runs" and .rounds == 6)'
+    holds '.tune.stages[1].candidates | length == 2 and all(.outcome == "runs")'
     holds '.results | any(.transport == "ucx:tls=tcp,rndv_thresh=128k")'
 fi
 

@@ -24,7 +24,7 @@ std::vector<double> Times(double factor) {
     return rates;
 }
 
-json_t *Weighed(const std::vector<Row> &rows) {
+json_t *Weighed(const std::vector<Row> &rows, size_t planned = 6, bool *futile = nullptr) {
     json_t *results = json_array();
     json_t *candidates = json_array();
     for (const Row &row : rows) {
@@ -39,7 +39,9 @@ json_t *Weighed(const std::vector<Row> &rows) {
         json_array_append_new(results, json_pack("{si so}", "row", number, "rounds", rounds));
         json_array_append_new(candidates, json_pack("{si}", "row", number));
     }
-    tune_weigh(candidates, results, {1, 6, 100});
+    const tune_terms terms = {1, rows[0].rates.size(), 100};
+    tune_weigh(candidates, results, terms);
+    if (futile != nullptr) *futile = tune_futile(candidates, results, terms, planned);
     json_decref(results);
     return candidates;
 }
@@ -97,6 +99,18 @@ TEST(Tune, GivesUpSpeedToMeetTheBudget) {
     EXPECT_EQ(Choice({{Times(1), 0, 101}, {Times(0.5), 0, 100}}), 1U);
 }
 
+TEST(Tune, StopsOnlyOnceNoRivalCanWin) {
+    const auto futile = [](const std::vector<Row> &rows, size_t planned) {
+        bool answer = false;
+        json_decref(Weighed(rows, planned, &answer));
+        return answer;
+    };
+    EXPECT_TRUE(futile({{{5, 5}}, {{6, 4}}}, 6));
+    EXPECT_FALSE(futile({{{5, 5}}, {{6, 4}}}, 20));
+    EXPECT_FALSE(futile({{{5, 5}}, {{6, 4}}, {{6, 6}}}, 6));
+    EXPECT_FALSE(futile({{{5, 5}, 0, 101}, {{4, 4}}}, 6));
+}
+
 TEST(Tune, Verdicts) {
     EXPECT_EQ(Verdict({Times(1)}, {Times(1.1)}), "faster");
     EXPECT_EQ(Verdict({Times(1)}, {Times(1)}), "as good");
@@ -123,7 +137,7 @@ TEST(Tune, CarriesSettingsToOtherLibraries) {
     const std::string text = Text(tune_counterparts(settings));
     json_decref(settings);
     for (const char *word : {"UCX_RC_RX_QUEUE_LEN=512", "MV2_RNDV_PROTOCOL=RPUT",
-                             "OMPI_MCA_btl_openib_eager_limit=16384"}) {
+                             "OMPI_MCA_btl_openib_eager_limit=16512"}) {
         EXPECT_NE(text.find(word), std::string::npos) << text;
     }
     EXPECT_EQ(text.find("RGET"), std::string::npos);

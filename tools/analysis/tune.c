@@ -40,9 +40,13 @@ static tally tally_of(const json_t *results, const json_t *candidate, tune_terms
     return sum;
 }
 
+static bool is_over(const tally *sum, uint64_t memory) {
+    return memory && sum->pinned > (double)memory;
+}
+
 static const char *outcome_of(const tally *sum, uint64_t memory) {
     if (!sum->whole) return "failed";
-    if (memory && sum->pinned > (double)memory) return "over budget";
+    if (is_over(sum, memory)) return "over budget";
     return sum->rnr > 0 ? "starves" : "runs";
 }
 
@@ -68,6 +72,34 @@ void tune_weigh(json_t *candidates, const json_t *results, tune_terms terms) {
         free(sum.rates);
     }
     free(first.rates);
+}
+
+static bool could_win(const tally *rival, const tally *first, size_t done, size_t planned,
+                      size_t tests) {
+    double *ours = must_calloc(2 * planned, sizeof *ours);
+    double *theirs = ours + planned;
+    for (size_t n = 0; n < planned; n++) {
+        ours[n] = n < done ? rival->rates[n] : 2;
+        theirs[n] = n < done ? first->rates[n] : 1;
+    }
+    const bool could = stats_log_ratio(ours, theirs, planned, tests).low > 0;
+    free(ours);
+    return could;
+}
+
+bool tune_futile(const json_t *candidates, const json_t *results, tune_terms terms,
+                 size_t planned) {
+    const size_t count = json_array_size(candidates);
+    const tally first = tally_of(results, json_array_get(candidates, 0), terms);
+    bool futile = first.whole && !is_over(&first, terms.memory);
+    for (size_t i = 1; i < count && futile; i++) {
+        const tally rival = tally_of(results, json_array_get(candidates, i), terms);
+        futile = is_over(&rival, terms.memory) ||
+                 !could_win(&rival, &first, terms.rounds, planned, count - 1);
+        free(rival.rates);
+    }
+    free(first.rates);
+    return futile;
 }
 
 bool tune_outcome_is(const json_t *candidate, const char *outcome) {

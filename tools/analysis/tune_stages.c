@@ -63,7 +63,7 @@ const tune_stage tune_stages[] = {
     {"verbs", "srq", "SRQ depth", .least = 4, .twin = "srq_max", .bypass = "eager_rdma"},
     {"verbs", "eager_rdma_peers", "peers with a ring", VALUES("4", "16", "64", "256", "1024"),
      .effect = rings},
-    {"verbs", "eager_rdma", "eager-RDMA", VALUES("on", "off"), .effect = is_on},
+    {"verbs", "eager_rdma", "eager-RDMA", VALUES("on", "off"), .effect = is_on, .in_full = true},
     {"verbs", "eager_max", "eager limit", eager_limits, .effect = sizes_offered},
     {"verbs", "rndv", "READ or WRITE", VALUES("read", "write"), .effect = writes},
     {"verbs", "qps", "queue pairs", VALUES("1", "2", "4"), .effect = lanes},
@@ -87,6 +87,8 @@ json_t *tune_rivals(const tune_stage *stage, const tune_load *load) {
 
 #define OPENIB "OMPI_MCA_btl_openib_"
 #define LIBRARIES 3
+/* Their limits count a header or exclude the limit itself, where ours is the largest payload. */
+#define HEADROOM 128
 
 static const char *const libraries[LIBRARIES] = {"UCX", "MVAPICH2", "Open MPI openib"};
 
@@ -95,22 +97,23 @@ static const struct counterpart {
     const char *key;
     const char *when;
     const char *words[LIBRARIES];
+    uint64_t extra;
 } counterparts[] = {
-    {"srq", NULL, {NULL, "MV2_SRQ_SIZE="}},
-    {"srq_max", NULL, {"UCX_RC_RX_QUEUE_LEN=", "MV2_SRQ_MAX_SIZE="}},
-    {"rc_rx_queue_len", NULL, {"UCX_RC_RX_QUEUE_LEN=", "MV2_SRQ_SIZE="}},
-    {"eager_max", NULL, {"UCX_RNDV_THRESH=", "MV2_IBA_EAGER_THRESHOLD=", OPENIB "eager_limit="}},
-    {"rndv_thresh", NULL, {"UCX_RNDV_THRESH=", "MV2_IBA_EAGER_THRESHOLD=", OPENIB "eager_limit="}},
-    {"eager_rdma", "on", {NULL, "MV2_USE_RDMA_FAST_PATH=1", OPENIB "use_eager_rdma=1"}},
-    {"eager_rdma", "off", {NULL, "MV2_USE_RDMA_FAST_PATH=0", OPENIB "use_eager_rdma=0"}},
-    {"eager_rdma_peers", NULL, {NULL, "MV2_POLLING_SET_LIMIT=", OPENIB "max_eager_rdma="}},
-    {"rndv",
-     "read",
-     {"UCX_RNDV_SCHEME=get_zcopy", "MV2_RNDV_PROTOCOL=RGET", OPENIB "flags=send,get"}},
-    {"rndv",
-     "write",
-     {"UCX_RNDV_SCHEME=put_zcopy", "MV2_RNDV_PROTOCOL=RPUT", OPENIB "flags=send,put"}},
-    {"qps", NULL, {"UCX_IB_NUM_PATHS=", "MV2_NUM_QP_PER_PORT=", OPENIB "btls_per_lid="}},
+    {"srq", NULL, .words = {NULL, "MV2_SRQ_SIZE="}},
+    {"srq_max", NULL, .words = {"UCX_RC_RX_QUEUE_LEN=", "MV2_SRQ_MAX_SIZE="}},
+    {"rc_rx_queue_len", NULL, .words = {"UCX_RC_RX_QUEUE_LEN=", "MV2_SRQ_SIZE="}},
+    {"eager_max", NULL,
+     .words = {"UCX_RNDV_THRESH=", "MV2_IBA_EAGER_THRESHOLD=", OPENIB "eager_limit="}, HEADROOM},
+    {"rndv_thresh", NULL,
+     .words = {"UCX_RNDV_THRESH=", "MV2_IBA_EAGER_THRESHOLD=", OPENIB "eager_limit="}},
+    {"eager_rdma", "on", .words = {NULL, "MV2_USE_RDMA_FAST_PATH=1", OPENIB "use_eager_rdma=1"}},
+    {"eager_rdma", "off", .words = {NULL, "MV2_USE_RDMA_FAST_PATH=0", OPENIB "use_eager_rdma=0"}},
+    {"eager_rdma_peers", NULL, .words = {NULL, "MV2_POLLING_SET_LIMIT=", OPENIB "max_eager_rdma="}},
+    {"rndv", "read",
+     .words = {"UCX_RNDV_SCHEME=get_zcopy", "MV2_RNDV_PROTOCOL=RGET", OPENIB "flags=send,get"}},
+    {"rndv", "write",
+     .words = {"UCX_RNDV_SCHEME=put_zcopy", "MV2_RNDV_PROTOCOL=RPUT", OPENIB "flags=send,put"}},
+    {"qps", NULL, .words = {"UCX_IB_NUM_PATHS=", "MV2_NUM_QP_PER_PORT=", OPENIB "btls_per_lid="}},
 };
 
 static json_t *word_for(const struct counterpart *row, size_t library, const json_t *settings) {
@@ -124,7 +127,7 @@ static json_t *word_for(const struct counterpart *row, size_t library, const jso
     }
     if (row->when) return strcmp(value, row->when) ? NULL : json_string(word);
     const uint64_t number = number_in(value);
-    return number == UNKNOWN ? NULL : json_sprintf("%s%ju", word, (uintmax_t)number);
+    return number == UNKNOWN ? NULL : json_sprintf("%s%ju", word, (uintmax_t)(number + row->extra));
 }
 
 json_t *tune_counterparts(const json_t *settings) {
@@ -141,9 +144,10 @@ json_t *tune_counterparts(const json_t *settings) {
     const uint64_t buffer = number_in(get_text(settings, "srq_buffer"));
     if (number_in(get_text(settings, "srq")) && depth != UNKNOWN && buffer != UNKNOWN) {
         /* openib needs a queue for its largest fragment too. */
-        json_array_append_new(json_object_get(all, libraries[LIBRARIES - 1]),
-                              json_sprintf(OPENIB "receive_queues=S,%ju,%ju%s", (uintmax_t)buffer,
-                                           (uintmax_t)depth, buffer < 65536 ? ":S,65536,256" : ""));
+        json_array_append_new(
+            json_object_get(all, libraries[LIBRARIES - 1]),
+            json_sprintf(OPENIB "receive_queues=S,%ju,%ju%s", (uintmax_t)(buffer + HEADROOM),
+                         (uintmax_t)depth, buffer < 65536 ? ":S,65536,256" : ""));
     }
     return all;
 }

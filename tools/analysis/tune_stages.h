@@ -18,6 +18,7 @@ typedef struct tune_stage {
      * first is tried. */
     const char *const *values;
     uint64_t (*effect)(const tune_load *load, const char *value);
+    bool in_full; /* every round runs, since a loss is worth knowing too */
     /* Or, on RDMA, a climb: the value doubles from this until the load does not starve. */
     uint64_t least;
     const char *twin;   /* optional: a key that gets the same value */

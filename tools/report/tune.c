@@ -39,15 +39,18 @@ static void add_candidate(grid *table, const char *title, const json_t *candidat
     grid_text(table, text);
     grid_figure(table, get_estimate(candidate, "messages_per_s"), 1e3);
     snprintf(text, sizeof text, "%.2f (%.2f to %.2f)", gain.value, gain.low, gain.high);
-    grid_text(table, isfinite(gain.low) ? text : "");
+    if (!isfinite(gain.low)) snprintf(text, sizeof text, "%.2f", gain.value);
+    grid_text(table, isfinite(gain.value) ? text : "");
+    snprintf(text, sizeof text, "%" PRIu64, get_count(candidate, "rounds"));
+    grid_text(table, text);
     grid_figure(table, (estimate){get_real(candidate, "pinned_bytes"), NAN, NAN}, MIB);
     snprintf(text, sizeof text, "%" PRIu64, get_count(candidate, "rnr"));
     grid_text(table, isnan(get_real(candidate, "rnr")) ? "-" : text);
 }
 
 static void print_stages(const json_t *stages, bool emulated, FILE *out) {
-    const char *const heads[] = {"stage", "value",      "",   emulated ? "k msg/s*" : "k msg/s",
-                                 "gain",  "pinned MiB", "RNR"};
+    const char *const heads[] = {"stage", "value",  "",           emulated ? "k msg/s*" : "k msg/s",
+                                 "gain",  "rounds", "pinned MiB", "RNR"};
     grid table = grid_new(3);
     grid_row(&table);
     for (size_t i = 0; i < COUNT_OF(heads); i++) grid_text(&table, heads[i]);
@@ -72,8 +75,9 @@ static void print_stages(const json_t *stages, bool emulated, FILE *out) {
 static void print_load(const json_t *tune, FILE *out) {
     const json_t *sizes = json_object_get(tune, "sizes");
     char text[XP_UNIT_TEXT_MAX];
-    fprintf(out, "%s under incast: %" PRIu64 " connections, bursts of %" PRIu64 ", sizes",
-            get_text(tune, "start"), get_count(tune, "connections"), get_count(tune, "burst"));
+    fprintf(out, "%s under incast: %" PRIu64 " connection%s, bursts of %" PRIu64 ", sizes",
+            get_text(tune, "start"), get_count(tune, "connections"),
+            get_count(tune, "connections") == 1 ? "" : "s", get_count(tune, "burst"));
     for (size_t i = 0; i < json_array_size(sizes); i++) {
         fprintf(out, "%c%s", i ? ',' : ' ',
                 xp_format_size((uint64_t)json_integer_value(json_array_get(sizes, i)), text));

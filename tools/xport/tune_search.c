@@ -14,8 +14,9 @@
 #define DEPTH_MAX 65536
 
 typedef struct search {
-    campaign job;     /* first, so that its callbacks find the rest */
-    tune_terms terms; /* of the stage under way */
+    campaign job;             /* first, so that its callbacks find the rest */
+    tune_terms terms;         /* of the stage under way */
+    const json_t *candidates; /* likewise */
     size_t rows;
     int status; /* of the last stage */
     json_t *stages;
@@ -70,6 +71,7 @@ static void measure(search *self, const char *title, json_t *candidates) {
         }
     }
     self->job.stage = title;
+    self->candidates = candidates;
     self->terms.rounds = self->job.rounds;
     if (self->job.cell_count) self->status = campaign_run(&self->job);
     self->job.enough = NULL;
@@ -92,6 +94,15 @@ static bool once_ruled_out(campaign *job, const runner *work) {
     json_decref(candidates);
     if (ruled_out) self->terms = terms;
     return ruled_out;
+}
+
+static bool once_futile(campaign *job, const runner *work) {
+    search *self = (search *)job;
+    tune_terms terms = self->terms;
+    terms.rounds = work->rounds;
+    const bool futile = tune_futile(self->candidates, work->records, terms, job->rounds);
+    if (futile) self->terms = terms;
+    return futile;
 }
 
 static json_t *add_stage(search *self, const char *title, const char *key) {
@@ -185,6 +196,7 @@ static bool contest(search *self, const tune_stage *stage) {
         add_note(entry, "makes no difference to this load");
         return false;
     }
+    if (!stage->in_full) self->job.enough = once_futile;
     measure(self, stage->title, candidates);
     if (interrupt_signal()) return false;
     const size_t best = tune_choose(candidates);
