@@ -55,3 +55,7 @@ refused 'missing.csv' --mix-file missing.csv
 refused 'no round trip' --mix 64:1 --traffic one-way --goal tail
 refused 'cannot run a mix' --mix 64:1 -t floor-tcp
 refused 'too rare' --mix 0:10000000,2G:1
+
+# With no tie to break, it stops at its first look.
+exits 0 "$xport" advise -t tcp --mix 64:1 --time 1ms --wait sleep --json
+holds '.rounds == 15 and (.results[0].rounds | length) == 15 and (.advice.loose | not)'

@@ -12,6 +12,8 @@
 
 /* A smaller difference is a tie, however sure. */
 #define TIE_RATIO 1.03
+/* A tie that leaves room for more than this is loose: more rounds may break it. */
+#define LOOSE_RATIO 1.1
 
 static const struct {
     const char *name;
@@ -97,13 +99,15 @@ static bool ties(const contest *race, const candidate *one, const candidate *lea
     return one->tier == leader->tier && !(ratio.low > 1 && ratio.value > TIE_RATIO);
 }
 
-static json_t *new_ranking(const contest *race) {
+static json_t *new_ranking(const contest *race, bool *loose) {
     static const char *const keys[] = {"transport", "row", "wire", "emulated", NULL};
     json_t *ranking = json_array();
     size_t leader = 0;
     for (size_t i = 0; i < race->count; i++) {
         const candidate *one = &race->field[i];
         if (!ties(race, one, &race->field[leader])) leader = i;
+        *loose |= leader != i && !one->barred &&
+                  !(times_worse(race, one, &race->field[leader]).high <= LOOSE_RATIO);
         json_t *entry = new_excerpt(one->record, keys);
         json_object_update_new(
             entry, json_pack("{so sb ss* so so}", "rank",
@@ -126,13 +130,14 @@ json_t *advice_of(const json_t *document, advice_goal goal, bool crosses_hosts) 
         enter(&race, admit(document, record, race.judged, crosses_hosts));
         crossed |= *get_text(record, "direction") != '\0';
     }
-    json_t *ranking = new_ranking(&race);
+    bool loose = false;
+    json_t *ranking = new_ranking(&race, &loose);
     free(race.field);
     json_t *best = json_array();
     for (size_t i = 0; get_count(json_array_get(ranking, i), "rank") == 1; i++) {
         json_array_append(best, json_object_get(json_array_get(ranking, i), "transport"));
     }
-    return json_pack("{ss sb sb so sO? so}", "goal", goals[goal].name, "crosses_hosts",
-                     crosses_hosts, "stand_in", crosses_hosts && !crossed, "ranking", ranking,
-                     "recommended", json_array_get(best, 0), "best", best);
+    return json_pack("{ss sb sb sb so sO? so}", "goal", goals[goal].name, "loose", loose,
+                     "crosses_hosts", crosses_hosts, "stand_in", crosses_hosts && !crossed,
+                     "ranking", ranking, "recommended", json_array_get(best, 0), "best", best);
 }

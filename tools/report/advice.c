@@ -113,6 +113,7 @@ static void print_caveats(const json_t *advice, FILE *out) {
                 spec);
         }
     }
+    if (get_flag(advice, "loose")) fputs("A tie here is loose; more --rounds may break it.\n", out);
     if (get_flag(advice, "stand_in")) {
         fputs(
             "This ran on one host, so loopback stands in for the network. Give --hosts to measure\n"

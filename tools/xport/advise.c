@@ -4,14 +4,18 @@
 #include "bench/base/json.h"
 #include "core/error.h"
 #include "tools/analysis/advice.h"
+#include "tools/analysis/summary.h"
 #include "tools/report/advice.h"
 #include "tools/xport/campaign.h"
 
 #define GOAL_AUTO (GOAL_CPU + 1)
+/* Each look at the data is a further chance of a false difference, so there are few. */
+#define ROUNDS_A_LOOK 15
 
 typedef enum exchange { EXCHANGE_REQUEST_REPLY, EXCHANGE_ONE_WAY } exchange;
 
 typedef struct application {
+    campaign job; /* first, for is_settled() */
     const char *mix;
     const char *mix_file;
     uint64_t traffic; /* an exchange */
@@ -82,30 +86,52 @@ static void add_rows(campaign *job, const application *app, json_t *mix) {
     }
 }
 
+static json_t *advise(const application *app, const json_t *document) {
+    const reach *way = &app->job.way;
+    const bool stays = app->same_host || (way->hosts && way->chosen->host_count == 1);
+    return advice_of(document, (advice_goal)app->goal, !stays);
+}
+
+static bool is_settled(campaign *job, const runner *work) {
+    if (work->rounds % ROUNDS_A_LOOK) return false;
+    json_t *so_far = json_pack("{s[] sO}", "results", "failures", work->failures);
+    for (size_t i = 0; i < json_array_size(work->records); i++) {
+        json_t *record = json_array_get(work->records, i);
+        if (!json_array_size(json_object_get(record, "rounds"))) continue;
+        summarise(record);
+        json_array_append(json_object_get(so_far, "results"), record);
+    }
+    json_t *advice = advise((const application *)job, so_far);
+    const bool settled = !get_flag(advice, "loose");
+    if (settled) job->rounds = work->rounds;
+    json_decref(advice);
+    json_decref(so_far);
+    return settled;
+}
+
 static int advise_main(int argc, char **argv) {
-    campaign job = {.command_name = advise_command.name};
-    application app = {0};
+    application app = {.job = {.command_name = advise_command.name, .enough = is_settled}};
+    campaign *job = &app.job;
     const flag_group groups[] = {{advise_flags, &app},
-                                 {campaign_flags, &job},
-                                 {param_flags, &job.params},
-                                 {reach_flags, &job.way},
+                                 {campaign_flags, job},
+                                 {param_flags, &job->params},
+                                 {reach_flags, &job->way},
                                  {0}};
     command_parse(&advise_command, groups, argc, argv);
     xp_error why;
-    json_t *mix = settle(&app, &job, &why) ? NULL : plan_mix(&app, job.seed, &why);
+    json_t *mix = settle(&app, job, &why) ? NULL : plan_mix(&app, job->seed, &why);
     if (!mix) return complain(STATUS_USAGE, "%s", why.text);
-    add_rows(&job, &app, mix);
+    add_rows(job, &app, mix);
 
-    int status = campaign_run(&job);
-    json_t *document = json_incref(job.document);
+    int status = campaign_run(job);
+    json_t *document = json_incref(job->document);
     if (document) {
-        const bool stays = app.same_host || (job.way.hosts && job.way.chosen->host_count == 1);
-        json_t *advice = advice_of(document, (advice_goal)app.goal, !stays);
+        json_t *advice = advise(&app, document);
         if (!status && !*get_text(advice, "recommended")) status = STATUS_INCONCLUSIVE;
         json_object_set_new(document, "advice", advice);
     }
-    status = campaign_finish(&job, status, print_ranking);
-    if (document && !job.json) print_advice(document, stdout);
+    status = campaign_finish(job, status, print_ranking);
+    if (document && !job->json) print_advice(document, stdout);
     json_decref(document);
     json_decref(mix);
     return status;
@@ -114,14 +140,15 @@ static int advise_main(int argc, char **argv) {
 static void more_help(void) {
     puts(
         "\nWithout -t it tries every stack and wire. Unless told otherwise it assumes that the\n"
-        "traffic will cross hosts. XPORT_RECORD=FILE makes an application write its own mix.");
+        "traffic will cross hosts. XPORT_RECORD=FILE makes an application write its own mix.\n"
+        "--rounds is a limit: after each 15 it stops, unless a tie is still loose.");
 }
 
 const command advise_command = {
     .name = "advise",
     .operands = "",
     .summary = "Run an application's mix of sizes on every backend, and pick one.",
-    .defaults = (const char *const[]){"time", "120ms", "rounds", "15", NULL},
+    .defaults = (const char *const[]){"time", "120ms", "rounds", "45", NULL},
     .more_help = more_help,
     .run = advise_main,
 };
