@@ -12,7 +12,7 @@
 
 #define READ_MIN ((size_t)128 << 10)
 #define PEEK_MAX 2048U
-/* Mid-page, away from where the kernel starts its copy: see TCP_OFFER_SIZE in the tcp backend. */
+/* Mid-page, away from where the kernel starts its copy: see TCP_LINE in the tcp backend. */
 #define SKEW 2048U
 #define READS_PER_LAZY_ACK 256U
 

@@ -11,7 +11,8 @@
 #include "core/error.h"
 
 /* Up to here a copy costs less than a SENT event. Above, a backend is free to avoid the copy. */
-#define COPY_MAX ((size_t)1024)
+#define COPY_MAX ((size_t)64)
+#define BATCHED_COPY_MAX ((size_t)1024) /* a packed message is copied anyway */
 
 /* ---- Sending ---- */
 
@@ -283,7 +284,7 @@ int session_end(session *run) {
 
 void session_enter_cell(session *run, size_t link_state_size) {
     const seat *place = run->place;
-    run->copy_max = MIN(COPY_MAX, run->eager_max);
+    run->copy_max = MIN(run->place->params.batch > 1 ? BATCHED_COPY_MAX : COPY_MAX, run->eager_max);
     run->largest = place->mix.order ? deck_largest_below(&place->mix, SIZE_MAX) : place->size;
     run->small_limit = place->mix.order ? (size_t)getpagesize() : 0;
     run->unregistered = (xp_error){0};

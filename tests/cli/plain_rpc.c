@@ -1,5 +1,5 @@
-/* plain_rpc SPEC SIZE:COUNT,... MILLISECONDS: request and reply between two processes, on the
- * public API alone and with none of the harness. It prints the mean half round trip in
+/* plain_rpc SPEC SIZE:COUNT,... MILLISECONDS [IDLE]: request and reply between two processes, on
+ * the public API alone and with none of the harness. It prints the mean half round trip in
  * microseconds. */
 #include <errno.h>
 #include <sched.h>
@@ -22,6 +22,7 @@ typedef struct side {
     xp_mr *mr;
     char *buffer; /* what is sent, then what is received */
     size_t room;
+    size_t connected;
     size_t arrived;
     size_t len;
     bool closed;
@@ -41,9 +42,12 @@ static double seconds(void) {
 
 static void handle(void *arg, const xp_event *event) {
     side *self = arg;
+    if (event->type == XP_EVENT_CLOSED && self->closed) return;
     require(!event->status, event->cause);
     if (event->type == XP_EVENT_REQUEST) xp_accept(event->conn, NULL);
-    if (event->type == XP_EVENT_CONNECTED) self->conn = event->conn;
+    if (event->type == XP_EVENT_CONNECTED) self->connected++;
+    if (event->type == XP_EVENT_MESSAGE || event->type == XP_EVENT_RECEIVED)
+        self->conn = event->conn;
     if (event->type == XP_EVENT_CLOSED) self->closed = true;
     if (event->type == XP_EVENT_OFFER) {
         xp_recv(event->conn, event->offer, self->buffer + self->room, self->room, self->mr, NULL);
@@ -116,7 +120,8 @@ int main(int argc, char **argv) {
     static side self;
     char address[XP_ADDRESS_MAX] = "";
     int ends[2];
-    require(argc == 4 && pipe(ends) == 0, "usage: plain_rpc SPEC SIZE:COUNT,... MILLISECONDS");
+    require((argc == 4 || argc == 5) && pipe(ends) == 0,
+            "usage: plain_rpc SPEC SIZE:COUNT,... MILLISECONDS [IDLE]");
     const size_t count = deal(argv[2], deck, &self.room);
     const double duration = strtod(argv[3], NULL) / 1e3;
     const bool serves = fork() == 0;
@@ -128,10 +133,11 @@ int main(int argc, char **argv) {
         for (size_t served = 1; await(&self, served); served++) send_one(&self, self.len);
     } else {
         close(ends[1]);
-        require(read(ends[0], address, sizeof address) > 0 &&
-                    xp_connect(self.ctx, address, NULL, NULL) == 0,
-                "cannot connect");
-        while (!self.conn) xp_poll(self.ctx, handle, &self, -1);
+        require(read(ends[0], address, sizeof address) > 0, "the server did not start");
+        for (size_t i = 0; i <= (argc == 5 ? strtoul(argv[4], NULL, 10) : 0); i++) {
+            require(xp_connect(self.ctx, address, NULL, &self.conn) == 0, "cannot connect");
+            while (self.connected == i) xp_poll(self.ctx, handle, &self, -1);
+        }
         ask(&self, deck, count, duration / 4);
         printf("%.4f\n", 1e6 * ask(&self, deck, count, duration));
         xp_disconnect(self.conn, 0);

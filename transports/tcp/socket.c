@@ -75,7 +75,7 @@ static int choose_congestion(tcp_conn *conn) {
 static void establish(tcp_conn *conn) {
     socklen_t size = sizeof conn->base.local;
     /* Untouched pages cost nothing, and small messages stay at the start of each buffer. */
-    conn->in.data = malloc(tcp_ctx_of(conn)->buffer_size);
+    conn->in.data = aligned_alloc(TCP_PAGE, tcp_ctx_of(conn)->buffer_size);
     conn->out.data = malloc(tcp_ctx_of(conn)->buffer_size);
     if (!conn->in.data || !conn->out.data ||
         getsockname(conn->watch.fd, &conn->base.local.any, &size)) {

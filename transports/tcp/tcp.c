@@ -1,6 +1,7 @@
 /* The tcp backend's context, and the choice of what to poll. */
 #include "transports/tcp/tcp.h"
 
+#include <sys/param.h>
 #include <unistd.h>
 
 #define PACK_AUTO (128U << 10)
@@ -12,7 +13,7 @@ static int tcp_open(xp_ctx *base) {
     if (base->spec.common.pack == XP_AUTO && base->unit_max < PACK_AUTO) base->unit_max = PACK_AUTO;
     base->self_paced = true;
     const size_t unit_max = base->unit_max > PACK_AUTO ? base->unit_max : PACK_AUTO;
-    ctx->buffer_size = 2 * (unit_max + XP_HEADER_SIZE);
+    ctx->buffer_size = 2 * roundup(unit_max + TCP_LINE, TCP_PAGE);
     xp_list_init(&ctx->parked);
     xp_list_init(&ctx->deferred);
     return 0;

@@ -14,10 +14,12 @@
 #include "core/clock.h"
 #include "core/socket.h"
 
-/* An offer is padded to a cache line. The kernel often copies it to the start of a page, and the
- * payload behind it; some processors copy 20 times slower to just past the source's place in a
- * page. */
-#define TCP_OFFER_SIZE 64U
+/* Some processors copy 20 times slower to a place in a page that is 1 to 31 bytes past the
+ * source's, and the kernel often starts its copy at the start of a page. So what precedes a long
+ * body is padded to a cache line, and we read into the start of a page. */
+#define TCP_LINE 64U
+#define TCP_PAGE 4096U
+#define TCP_OFFER_SIZE TCP_LINE
 
 typedef enum tcp_congestion { TCP_CONGESTION_SYSTEM, TCP_CONGESTION_RENO } tcp_congestion;
 

@@ -115,17 +115,24 @@ int tcp_send(xp_conn *base, xp_header header, const void *body, xp_op *op) {
     uint8_t head[XP_HEADER_SIZE + JOIN_MAX];
     xp_store64(head, header);
     if (!idle(conn)) return send_behind(conn, head, body, len);
-    struct iovec parts[] = {{head, XP_HEADER_SIZE}, {(void *)body, len}};
+    struct iovec parts[] = {{head, XP_HEADER_SIZE + len}, {(void *)body, 0}};
     if (len <= JOIN_MAX) {
         xp_copy_small(head + XP_HEADER_SIZE, body, len);
-        parts[0].iov_len += len;
+    } else {
+        memset(head, 0, TCP_LINE);
+        xp_store64(head, xp_header_make(XP_UNIT_CREDIT, TCP_LINE - 2 * XP_HEADER_SIZE, 0,
+                                        0)); /* says nothing */
+        xp_store64(head + TCP_LINE - XP_HEADER_SIZE, header);
+        parts[0].iov_len = TCP_LINE;
+        parts[1].iov_len = len;
     }
     size_t written = write_some(conn, parts, len <= JOIN_MAX ? 1 : 2);
-    if (written == XP_HEADER_SIZE + len) return 0;
+    if (written == parts[0].iov_len + parts[1].iov_len) return 0;
     if (!xp_conn_alive(base)) return -EPIPE;
-    const size_t head_written = take(&written, XP_HEADER_SIZE);
-    stage(conn, head + head_written, XP_HEADER_SIZE - head_written);
-    stage(conn, (const uint8_t *)body + written, len - written);
+    for (size_t i = 0; i < 2; i++) {
+        const size_t done = take(&written, parts[i].iov_len);
+        stage(conn, (const uint8_t *)parts[i].iov_base + done, parts[i].iov_len - done);
+    }
     set_full(conn, true);
     return 0;
 }
