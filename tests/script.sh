@@ -22,24 +22,6 @@ build() {
     run_bazel build --noshow_progress --show_result=0 "$@"
 }
 
-# from_conda_forge NAME VERSION: sets $prefix, or skips the test.
-from_conda_forge() {
-    prefix=$cache/$1-$2
-    [[ ! -e $prefix/.whole ]] || return 0
-    if ! command -v micromamba >/dev/null; then
-        say "skipped: micromamba is needed to fetch $1 $2 from conda-forge"
-        exit 77
-    fi
-    mkdir -p "$cache"
-    (
-        flock -w 900 9
-        [[ ! -e $prefix/.whole ]] || exit 0
-        rm -rf "$prefix"
-        timeout 600 micromamba create -qy -p "$prefix" --override-channels -c conda-forge "$1=$2"
-        touch "$prefix/.whole"
-    ) 9>"$prefix.lock"
-}
-
 # alongside COMMAND...: runs it in the background. collect shows what each printed, and fails if one did.
 running=()
 alongside() {

@@ -10,10 +10,11 @@ _MODULES = {
     "rdmacm": "librdmacm",
     "ucx": "ucx",
     "xxhash": "libxxhash",
+    "zmq": "libzmq",
 }
 
 # Without one of these, the targets that need it are skipped. Any other is an error to lack.
-_OPTIONAL = ["ibverbs", "pmix", "rdmacm", "ucx"]
+_OPTIONAL = ["ibverbs", "pmix", "rdmacm", "ucx", "zmq"]
 
 # Loaded with dlopen() when they are wanted, so only their headers and search path are used.
 _ON_DEMAND = ["pmix"]

@@ -10,9 +10,10 @@ declare -A packages=(
     [build]="gcc g++ pkgconf libibverbs-dev librdmacm-dev ibverbs-providers libucx-dev
              libjansson-dev libhwloc-dev libxxhash-dev libpmix-dev libcsv-dev"
     [lab]="qemu-system-x86 cpio kmod xz-utils zstd iproute2 ibverbs-providers"
+    [peers]="libzmq3-dev ucx-utils iperf3 perftest jq iproute2"
     [ssh]="openssh-server openssh-client"
     [test]="libgtest-dev libgmock-dev clang-format clang-tidy shellcheck jq iproute2 procps openmpi-bin
-            gcc-aarch64-linux-gnu libc6-dev-arm64-cross"
+            gcc-aarch64-linux-gnu libc6-dev-arm64-cross libzmq3-dev"
 )
 command -v bazel >/dev/null || packages[build]+=" bazel-bootstrap default-jdk-headless"
 
@@ -52,12 +53,31 @@ run_bazel() (
         exec bazel "$1" --ui_event_filters=-info --show_progress_rate_limit=2 "${@:2}"
 )
 
-# Makes $stage. Bazel's words are shown only if it fails.
+# build_stage [TARGET...]: makes $stage, and those. Bazel's words are shown only if it fails.
+# shellcheck disable=SC2120
 build_stage() {
     local log
     [[ -d $stage ]] || say "building"
-    log=$(run_bazel build --noshow_progress --show_result=0 //:stage 2>&1) || {
+    log=$(run_bazel build --noshow_progress --show_result=0 //:stage "$@" 2>&1) || {
         echo "$log" >&2
         return 1
     }
+}
+
+# from_conda_forge NAME VERSION: sets $prefix. Returns 77 if there is no micromamba to fetch it with.
+from_conda_forge() {
+    prefix=$cache/$1-$2
+    [[ ! -e $prefix/.whole ]] || return 0
+    if ! command -v micromamba >/dev/null; then
+        say "skipped: micromamba is needed to fetch $1 $2 from conda-forge"
+        return 77
+    fi
+    mkdir -p "$cache"
+    (
+        flock -w 900 9 || exit
+        [[ ! -e $prefix/.whole ]] || exit 0
+        rm -rf "$prefix"
+        timeout 600 micromamba create -qy -p "$prefix" --override-channels -c conda-forge "$1=$2" &&
+            touch "$prefix/.whole"
+    ) 9>"$prefix.lock"
 }
