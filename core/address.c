@@ -75,6 +75,11 @@ static bool is_loopback(const struct in6_addr *host) {
            (IN6_IS_ADDR_V4MAPPED(host) && host->s6_addr[12] == IN_LOOPBACKNET);
 }
 
+bool xp_address_is_loopback(const xp_address *address) {
+    const struct in6_addr host = host_of(&address->any);
+    return is_loopback(&host);
+}
+
 bool xp_address_is_wildcard(const xp_address *address) {
     if (address->any.sa_family == AF_INET6) return IN6_IS_ADDR_UNSPECIFIED(&address->v6.sin6_addr);
     return address->v4.sin_addr.s_addr == INADDR_ANY;

@@ -20,6 +20,7 @@ int xp_address_parse(const char *text, xp_address *out, xp_error *why);
 const char *xp_address_format(const xp_address *address, char out[XP_ADDRESS_MAX]);
 socklen_t xp_address_size(const xp_address *address);
 bool xp_address_is_wildcard(const xp_address *address);
+bool xp_address_is_loopback(const xp_address *address);
 
 /* Whether the two ends of a connection are one address, or loopback. */
 bool xp_address_same_host(const xp_address *local, const xp_address *peer);

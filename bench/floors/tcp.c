@@ -1,9 +1,8 @@
 /* floor-tcp: one send call a message, and a spinning recv. It takes every liberty that the tcp
- * backend does (reno within a host, no cancellation points, peeking), so that it stays the floor.
+ * backend does (reno on loopback, no cancellation points, peeking), so that it stays the floor.
  */
 #include <errno.h>
 #include <netinet/tcp.h>
-#include <string.h>
 #include <sys/param.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -49,9 +48,6 @@ static int tcp_enter(floor_end *end) {
     *self = (tcp_end){
         .base = *end, .fd = join(end), .len = MAX(end->size, 1), .room = MAX(end->size, READ_MIN)};
     if (self->fd < 0) return self->fd;
-    if (xp_address_same_host(&end->local, &end->peer)) {
-        setsockopt(self->fd, IPPROTO_TCP, TCP_CONGESTION, "reno", strlen("reno"));
-    }
     self->out = floor_map(end, self->len + SKEW);
     self->in = floor_map(end, self->room + SKEW);
     return end->why->code;

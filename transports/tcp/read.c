@@ -1,4 +1,5 @@
 /* Reading. One call takes many small units; a large payload goes straight to its buffer. */
+#include <sys/param.h>
 #include <sys/uio.h>
 
 #include "transports/tcp/tcp.h"
@@ -6,6 +7,9 @@
 /* From this size on, one more system call costs less than copying what was read ahead. */
 #define LARGE (32U << 10)
 #define PEEK_MAX 2048U
+/* We read further ahead only for a peer that has filled a read with units, so that a first large
+ * payload is not copied, and no buffer is touched in vain. */
+#define READ_AHEAD_MIN (16U << 10)
 #define READS_PER_TURN 4
 #define GREETING_MAX 256U
 
@@ -59,6 +63,7 @@ static bool deliver_unit(tcp_conn *conn) {
         return false;
     }
     conn->after_large = false;
+    conn->unit_bytes_max = MAX(conn->unit_bytes_max, MAX(conn->in.head, xp_header_len(header)));
     if (waiting - XP_HEADER_SIZE < xp_header_len(header)) return false;
     conn->in.head += XP_HEADER_SIZE + xp_header_len(header);
     conn->payload_next = xp_header_kind(header) == XP_UNIT_OFFER;
@@ -104,7 +109,7 @@ static bool read_some(tcp_conn *conn) {
     const xp_op *const op = conn->filling;
     const size_t payload = op ? op->len - conn->filled : 0;
     const bool header_only = op ? op->len >= LARGE : conn->after_large;
-    const size_t room = ctx->buffer_size - in->tail;
+    const size_t room = MIN(ctx->buffer_size - in->tail, READ_AHEAD_MIN + 4 * conn->unit_bytes_max);
     struct iovec parts[] = {{op ? op->buf + conn->filled : NULL, payload},
                             {in->data + in->tail, header_only ? TCP_OFFER_SIZE : room}};
     struct msghdr message = {.msg_iov = parts, .msg_iovlen = 2};

@@ -10,16 +10,42 @@ static void set_option(int fd, int level, int name, int value) {
     setsockopt(fd, level, name, &value, sizeof value);
 }
 
+/* Before the connection is made, since the pacing that BBR starts can outlast it. */
+static bool choose_congestion(int fd, uint64_t choice, const xp_address *address) {
+    if (choice == XP_AUTO)
+        choice = xp_address_is_loopback(address) ? TCP_CONGESTION_RENO : TCP_CONGESTION_SYSTEM;
+    const char *const name = tcp_congestion_names[choice];
+    return choice == TCP_CONGESTION_SYSTEM ||
+           setsockopt(fd, IPPROTO_TCP, TCP_CONGESTION, name, (socklen_t)strlen(name)) == 0;
+}
+
 static int open_socket(const xp_ctx *ctx, const xp_address *address) {
     const tcp_settings *const settings = (const tcp_settings *)ctx->spec.own;
     const int fd = xp_socket_open(address);
     if (fd < 0) return fd;
+    (void)choose_congestion(fd, settings->congestion, address); /* tcp_open() has tried it */
     set_option(fd, SOL_SOCKET, SO_KEEPALIVE, 1);
     if (settings->socket_buffer != XP_AUTO) {
         set_option(fd, SOL_SOCKET, SO_SNDBUF, (int)settings->socket_buffer);
         set_option(fd, SOL_SOCKET, SO_RCVBUF, (int)settings->socket_buffer);
     }
     return fd;
+}
+
+int tcp_check_congestion(xp_ctx *ctx) {
+    const uint64_t choice = ((const tcp_settings *)ctx->spec.own)->congestion;
+    const xp_address any = {.any.sa_family = AF_INET};
+    if (choice == XP_AUTO) return 0;
+    const int fd = xp_socket_open(&any);
+    const bool allowed = fd >= 0 && choose_congestion(fd, choice, &any);
+    const int rc =
+        allowed ? 0
+                : xp_error_errno(
+                      &ctx->error,
+                      "cannot use congestion=%s (see net.ipv4.tcp_allowed_congestion_control)",
+                      tcp_congestion_names[choice]);
+    if (fd >= 0) close(fd);
+    return rc;
 }
 
 int tcp_lost(tcp_conn *conn, int code) {
@@ -56,22 +82,6 @@ static void on_socket(xp_watch *watch, uint32_t events) {
     }
 }
 
-static int choose_congestion(tcp_conn *conn) {
-    xp_conn *const base = &conn->base;
-    uint64_t choice = ((const tcp_settings *)base->ctx->spec.own)->congestion;
-    if (choice == XP_AUTO) {
-        choice = xp_address_same_host(&base->local, &base->peer) ? TCP_CONGESTION_RENO
-                                                                 : TCP_CONGESTION_SYSTEM;
-    }
-    const char *const name = tcp_congestion_names[choice];
-    if (choice == TCP_CONGESTION_SYSTEM || setsockopt(conn->watch.fd, IPPROTO_TCP, TCP_CONGESTION,
-                                                      name, (socklen_t)strlen(name)) == 0) {
-        return 0;
-    }
-    return XP_CONN_FAIL_ERRNO(
-        base, "cannot use congestion=%s (see net.ipv4.tcp_allowed_congestion_control)", name);
-}
-
 static void establish(tcp_conn *conn) {
     socklen_t size = sizeof conn->base.local;
     /* Untouched pages cost nothing, and small messages stay at the start of each buffer. */
@@ -82,7 +92,6 @@ static void establish(tcp_conn *conn) {
         XP_CONN_FAIL_ERRNO(&conn->base, "cannot set up the connection");
         return;
     }
-    if (choose_congestion(conn)) return;
     conn->watch.ready = on_socket;
     tcp_rewatch(conn);
     xp_conn_ready(&conn->base);

@@ -16,7 +16,7 @@ static int tcp_open(xp_ctx *base) {
     ctx->buffer_size = 2 * roundup(unit_max + TCP_LINE, TCP_PAGE);
     xp_list_init(&ctx->parked);
     xp_list_init(&ctx->deferred);
-    return 0;
+    return tcp_check_congestion(base);
 }
 
 static void tcp_close(xp_ctx *base) {
@@ -103,7 +103,8 @@ const char *const tcp_congestion_names[] = {"system", "reno", "cubic", "bbr", NU
 
 static const xp_option options[] = {
     {"congestion", XP_OPTION_CHOICE, offsetof(tcp_settings, congestion), 0, 0, "auto",
-     "The congestion control. auto: the system's, but reno within a host, where pacing only costs "
+     "The congestion control. auto: the system's, but reno on a loopback address, where pacing "
+     "only costs "
      "time",
      tcp_congestion_names},
     {"socket_buffer", XP_OPTION_SIZE, offsetof(tcp_settings, socket_buffer), 1024, 1U << 30, "auto",

@@ -49,12 +49,13 @@ typedef struct tcp_conn {
     tcp_buffer in;
     xp_op *filling; /* the receive that the stream is filling */
     size_t filled;
-    bool payload_next; /* an offer has been read, and not yet its payload */
-    bool after_large;  /* the next unit is probably a large offer too */
-    bool wrote;        /* since the latest read */
-    size_t last_read;  /* in bytes */
-    size_t peeked;     /* bytes that we have read and the socket still holds */
-    xp_list parked;    /* in tcp_ctx.parked while we do not read */
+    bool payload_next;     /* an offer has been read, and not yet its payload */
+    bool after_large;      /* the next unit is probably a large offer too */
+    bool wrote;            /* since the latest read */
+    size_t last_read;      /* in bytes */
+    size_t unit_bytes_max; /* how far into `in` units have reached */
+    size_t peeked;         /* bytes that we have read and the socket still holds */
+    xp_list parked;        /* in tcp_ctx.parked while we do not read */
 
     tcp_buffer out; /* what the socket would not take, and the headers of queued payloads */
     tcp_op *first;
@@ -95,6 +96,7 @@ static inline void tcp_buffer_compact(tcp_buffer *buffer) {
 extern const char *const tcp_congestion_names[];
 
 /* socket.c */
+int tcp_check_congestion(xp_ctx *ctx);
 int tcp_listen(xp_ctx *base, xp_address *address);
 int tcp_connect(xp_conn *base);
 void tcp_disconnect(xp_conn *base);
