@@ -11,9 +11,10 @@ declare -A packages=(
              libjansson-dev libhwloc-dev libxxhash-dev libpmix-dev libcsv-dev"
     [lab]="qemu-system-x86 cpio kmod xz-utils zstd iproute2 ibverbs-providers"
     [peers]="libzmq3-dev ucx-utils iperf3 perftest jq iproute2"
+    [count]="valgrind"
     [ssh]="openssh-server openssh-client"
     [test]="libgtest-dev libgmock-dev clang-format clang-tidy shellcheck jq iproute2 procps openmpi-bin
-            gcc-aarch64-linux-gnu libc6-dev-arm64-cross libzmq3-dev"
+            gcc-aarch64-linux-gnu libc6-dev-arm64-cross valgrind libzmq3-dev"
 )
 command -v bazel >/dev/null || packages[build]+=" bazel-bootstrap default-jdk-headless"
 

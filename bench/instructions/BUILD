@@ -1,0 +1,19 @@
+load("//tools/bazel:defs.bzl", "xp_binary")
+
+# tools/instructions runs it under callgrind.
+xp_binary(
+    name = "instructions",
+    srcs = [
+        "main.c",
+        "pair.h",
+        "ucp.c",
+        "xport.c",
+    ],
+    deps = [
+        "//:xport",
+        "//core:api",
+        "@system//:ibverbs",
+        "@system//:rdmacm",
+        "@system//:ucx",
+    ],
+)
