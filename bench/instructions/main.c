@@ -19,14 +19,15 @@ void pair_pause(void) {
 
 /* False if the message was not there at the first poll. */
 static bool pass(const pair *ends, int from) {
-    const uint64_t message = pair_received + 1;
+    const uint64_t message = 1;
+    const uint64_t expected = pair_received + message;
     ends->send(from, &message);
     for (int polls = 0; polls < PAIR_POLLS_MAX; polls++) {
         pair_pause();
         ends->poll(!from);
-        if (pair_received == message) return polls == 0;
+        if (pair_received == expected) return polls == 0;
     }
-    errx(1, "message %" PRIu64 " did not arrive", message);
+    errx(1, "message %" PRIu64 " did not arrive exactly once", expected);
 }
 
 static bool volley(const pair *ends, int messages) {

@@ -3,13 +3,14 @@
 #define XPORT_BENCH_INSTRUCTIONS_PAIR_H
 
 #include <stdint.h>
+#include <string.h>
 
 #define PAIR_POLLS_MAX 20000 /* bounds each wait, with a pair_pause() after each poll */
 
 typedef struct pair {
     void (*open)(const char *spec, const char *address);
     void (*send)(int end, const uint64_t *message);
-    /* Polls once. A handler copies each message to `pair_received`. */
+    /* Polls once. Its handler gives each message to pair_take(). */
     void (*poll)(int end);
     /* How many messages have gone by a ring; NULL where there is none. */
     uint64_t (*by_ring)(void);
@@ -19,5 +20,12 @@ extern const pair ucp_pair, xport_pair;
 extern uint64_t pair_received;
 
 void pair_pause(void);
+
+/* Messages are summed, so that one sent twice does not pass. */
+static inline void pair_take(const void *data) {
+    uint64_t message = 0;
+    memcpy(&message, data, sizeof message);
+    pair_received += message;
+}
 
 #endif

@@ -1,6 +1,5 @@
 /* Plain UCP at its leanest: one thread, no error handling, short active messages with no header. */
 #include <err.h>
-#include <string.h>
 #include <ucp/api/ucp.h>
 
 #include "bench/instructions/pair.h"
@@ -16,7 +15,7 @@ static void check(ucs_status_t status, const char *what) {
 static ucs_status_t on_message(void *arg, const void *header, size_t header_len, void *data,
                                size_t len, const ucp_am_recv_param_t *param) {
     (void)arg, (void)header, (void)header_len, (void)len, (void)param;
-    memcpy(&pair_received, data, sizeof pair_received);
+    pair_take(data);
     return UCS_OK;
 }
 
@@ -25,9 +24,9 @@ static void poll_end(int end) {
 }
 
 static void send_from(int end, const uint64_t *message) {
-    check(UCS_PTR_STATUS(
-              ucp_am_send_nbx(endpoints[end], 0, NULL, 0, message, sizeof *message, &plain)),
-          "send at once");
+    const void *const request =
+        ucp_am_send_nbx(endpoints[end], 0, NULL, 0, message, sizeof *message, &plain);
+    check(UCS_PTR_STATUS(request), "send at once");
 }
 
 static void open_worker(ucp_context_h context, int end) {

@@ -10,7 +10,7 @@ static xp_conn *conns[2];
 
 static void on_event(void *arg, const xp_event *event) {
     if (event->type == XP_EVENT_MESSAGE) {
-        memcpy(&pair_received, event->data, sizeof pair_received);
+        pair_take(event->data);
     } else if (event->type == XP_EVENT_REQUEST) {
         xp_accept(event->conn, NULL);
     } else if (event->type == XP_EVENT_CONNECTED) {
