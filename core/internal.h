@@ -6,10 +6,6 @@
 
 #include "core/transport.h"
 
-#define XP_LIKELY(condition) __builtin_expect(!!(condition), 1)
-#define XP_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
-#define XP_COLD __attribute__((cold, noinline))
-
 /* poll.c */
 int xp_loop_open(xp_ctx *ctx);
 void xp_loop_close(xp_ctx *ctx);

@@ -85,22 +85,33 @@ static void take_fin(xp_conn *conn) {
     xp_conn_owe(conn, XP_UNIT_BYE);
 }
 
-/* Acts on the unit whose turn it is. False: part of it is left. */
-static inline bool consume(xp_conn *conn, xp_header header, const uint8_t *body) {
+/* Anything but a good lone message. Apart, so that such a message saves few registers. */
+static __attribute__((noinline)) bool consume_other(xp_conn *conn, xp_header header,
+                                                    const uint8_t *body) {
     const uint32_t kind = xp_header_kind(header);
     const uint32_t len = xp_header_len(header);
     if (XP_UNLIKELY(conn->rx.fin_seen)) {
         xp_conn_violation(conn, "a message after its last");
-    } else if (kind == XP_UNIT_MESSAGE && len <= conn->eager_max) {
-        lend(conn, body, len);
     } else if (kind == XP_UNIT_PACK) {
-        if (!unpack(conn, body, len)) return false;
+        return unpack(conn, body, len);
     } else if (kind == XP_UNIT_OFFER) {
         take_offer(conn, body, len);
     } else if (kind == XP_UNIT_FIN) {
         take_fin(conn);
     } else {
         xp_conn_violation(conn, "a unit of an unknown kind or a bad length");
+    }
+    return true;
+}
+
+/* Acts on the unit whose turn it is. False: part of it is left. */
+static XP_INLINE bool consume(xp_conn *conn, xp_header header, const uint8_t *body) {
+    const uint32_t len = xp_header_len(header);
+    if (XP_LIKELY(xp_header_kind(header) == XP_UNIT_MESSAGE && len <= conn->eager_max &&
+                  !conn->rx.fin_seen)) {
+        lend(conn, body, len);
+    } else if (!consume_other(conn, header, body)) {
+        return false;
     }
     conn->rx.consumed++;
     if (xp_credits_owed(conn)) xp_conn_wake(conn);

@@ -143,13 +143,27 @@ static __attribute__((noinline)) int send_any(xp_conn *conn, const void *buf, si
     return 0;
 }
 
+static __attribute__((noinline)) int send_alone(xp_conn *conn, const void *buf, size_t len) {
+    const int rc = send_numbered(conn, XP_UNIT_MESSAGE, buf, (uint32_t)len, 1, NULL);
+    return XP_UNLIKELY(rc < 0) ? refuse(conn, rc) : 0;
+}
+
+/* Whether a message needs none of the checks and records of send_any(). */
+static inline bool plain(const xp_conn *conn, const void *buf, size_t len, const xp_mr *mr) {
+    return len <= conn->eager_max && conn->state == XP_CONN_OPEN && buf && !mr &&
+           !conn->ctx->census;
+}
+
 int xp_send(xp_conn *conn, const void *buf, size_t len, xp_mr *mr, unsigned flags, void *user) {
     /* One more message for an open pack: the case that sets the message rate. */
-    if (flags == (XP_MORE | XP_COPY) && conn->tx.pack_count && len <= conn->eager_max &&
-        pack_has_room(conn, len) && conn->state == XP_CONN_OPEN && buf && !mr &&
-        !conn->ctx->census) {
+    if (flags == (XP_MORE | XP_COPY) && conn->tx.pack_count && plain(conn, buf, len, mr) &&
+        pack_has_room(conn, len)) {
         pack_append(&conn->tx, buf, len);
         return 0;
+    }
+    /* A lone message: the case that sets the latency. */
+    if (flags == XP_COPY && !conn->tx.pack_count && plain(conn, buf, len, mr)) {
+        return send_alone(conn, buf, len);
     }
     return send_any(conn, buf, len, mr, flags, user);
 }

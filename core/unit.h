@@ -6,6 +6,11 @@
 #include <stdint.h>
 #include <string.h>
 
+#define XP_LIKELY(condition) __builtin_expect(!!(condition), 1)
+#define XP_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
+#define XP_COLD __attribute__((cold, noinline))
+#define XP_INLINE inline __attribute__((always_inline))
+
 typedef enum xp_unit_kind {
     /* These take a sequence number and a credit, and are acted on in order. */
     XP_UNIT_MESSAGE = 1, /* body: one message */

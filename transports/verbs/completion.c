@@ -68,24 +68,13 @@ static inline void take_send(verbs_lane *lane, const struct ibv_wc *done) {
     verbs_rendezvous_advance(conn);
 }
 
-/* Reads the CQ without acting on it. True if there is something to act on. */
-bool verbs_cq_fetch(verbs_ctx *ctx) {
-    if (ctx->polled_count) return true;
-    const int count = ibv_poll_cq(ctx->cq, VERBS_POLL_MAX, ctx->polled);
-    if (count < 0) {
-        xp_error_set(&ctx->base.error, -EIO, "cannot poll the completion queue");
-        verbs_fail_all(ctx, &ctx->base.error);
-    }
-    ctx->polled_count = count > 0 ? count : 0;
-    if (count < VERBS_POLL_MAX || (ctx->cq_polled += VERBS_POLL_MAX) >= (uint32_t)ctx->cq->cqe) {
-        ctx->cq_sweeps++;
-        ctx->cq_polled = 0;
-    }
-    return count > 0;
+XP_COLD void verbs_cq_failed(verbs_ctx *ctx) {
+    xp_error_set(&ctx->base.error, -EIO, "cannot poll the completion queue");
+    verbs_fail_all(ctx, &ctx->base.error);
 }
 
-void verbs_cq_progress(verbs_ctx *ctx) {
-    if (!verbs_cq_fetch(ctx)) return;
+/* Acts on what verbs_cq_fetch() found. */
+void verbs_cq_act(verbs_ctx *ctx) {
     const struct ibv_wc *const end = ctx->polled + ctx->polled_count;
     uint32_t receives = 0;
     for (const struct ibv_wc *done = ctx->polled; done != end; done++) {

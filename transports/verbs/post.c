@@ -10,8 +10,8 @@
 #define FORCED_SIGNALS_PER_COVER 32U
 #define STARVED_BUFFERS 8U
 
-static inline verbs_slot *slot_of(const verbs_lane *lane, uint32_t index) {
-    return &lane->slots[index & verbs_ctx_of(lane->conn)->slot_mask];
+static inline verbs_slot *slot_of(const verbs_ctx *ctx, const verbs_lane *lane, uint32_t index) {
+    return &lane->slots[index & ctx->slot_mask];
 }
 
 static void note_covered(verbs_ctx *ctx, verbs_lane *lane) {
@@ -22,31 +22,30 @@ static void note_covered(verbs_ctx *ctx, verbs_lane *lane) {
     xp_list_remove(&lane->uncovered);
 }
 
-static inline uint64_t next_id(const verbs_lane *lane) {
-    return (uint64_t)(lane->posted + 1) << 1 | VERBS_SEND_ID;
-}
-
-static inline int note_posted(verbs_lane *lane, int rc, verbs_slot slot, bool signalled) {
-    verbs_ctx *const ctx = verbs_ctx_of(lane->conn);
-    *slot_of(lane, lane->posted++) = slot;
+/* Returns the request's wr_id. It comes before the post, so that little must outlive that call. */
+static XP_INLINE uint64_t book(verbs_ctx *ctx, verbs_lane *lane, verbs_slot slot, bool signalled) {
+    *slot_of(ctx, lane, lane->posted++) = slot;
     ctx->cq_free -= slot.claims;
     ctx->uncovered_requests++;
     ctx->counts.work_requests++;
-    ctx->counts.doorbells++;
     if (signalled) {
         ctx->counts.signalled++;
         note_covered(ctx, lane);
     } else {
         xp_list_join(&ctx->uncovered, &lane->uncovered);
     }
-    return verbs_failed(rc) ? XP_CONN_FAIL_ERRNO(&lane->conn->base, "cannot post a send") : 0;
+    return (uint64_t)lane->posted << 1 | VERBS_SEND_ID;
 }
 
-static inline int post(verbs_lane *lane, struct ibv_send_wr *request, verbs_slot slot) {
+static XP_COLD int post_failed(verbs_lane *lane) {
+    return XP_CONN_FAIL_ERRNO(&lane->conn->base, "cannot post a send");
+}
+
+static XP_INLINE int post(verbs_ctx *ctx, verbs_lane *lane, struct ibv_send_wr *request,
+                          verbs_slot slot) {
     struct ibv_send_wr *bad = NULL;
-    request->wr_id = next_id(lane);
-    const int rc = ibv_post_send(lane->qp, request, &bad);
-    return note_posted(lane, rc, slot, request->send_flags & IBV_SEND_SIGNALED);
+    request->wr_id = book(ctx, lane, slot, request->send_flags & IBV_SEND_SIGNALED);
+    return verbs_failed(ibv_post_send(lane->qp, request, &bad)) ? post_failed(lane) : 0;
 }
 
 /* An empty WRITE needs no key and no receive buffer. A slot and an entry are kept for one. */
@@ -56,7 +55,7 @@ static void cover(verbs_lane *lane) {
         return;
     }
     struct ibv_send_wr request = {.opcode = IBV_WR_RDMA_WRITE, .send_flags = IBV_SEND_SIGNALED};
-    post(lane, &request, (verbs_slot){0});
+    post(verbs_ctx_of(lane->conn), lane, &request, (verbs_slot){0});
 }
 
 void verbs_wait_for_room(verbs_conn *conn) {
@@ -102,7 +101,7 @@ static inline bool signal_due(verbs_ctx *ctx, const verbs_lane *lane) {
 }
 
 static inline verbs_buffer *take_buffer(verbs_ctx *ctx, verbs_conn *conn, uint32_t len) {
-    if (len <= ctx->settings->inline_max) return NULL;
+    if (XP_LIKELY(len <= ctx->settings->inline_max)) return NULL;
     conn->buffers++;
     conn->lanes[0].uncovered_buffers++;
     ctx->uncovered_buffers++;
@@ -113,24 +112,18 @@ static inline uint8_t *bytes_of(verbs_ctx *ctx, const verbs_buffer *buffer) {
     return buffer ? buffer->data : ctx->inline_data;
 }
 
-static inline int post_bytes(verbs_conn *conn, verbs_buffer *buffer, uint32_t len,
-                             enum ibv_wr_opcode opcode, uint64_t remote_address) {
-    verbs_ctx *const ctx = verbs_ctx_of(conn);
+/* A WRITE's destination is already in the context's request. */
+static XP_INLINE int post_bytes(verbs_ctx *ctx, verbs_conn *conn, verbs_buffer *buffer,
+                                uint32_t len, enum ibv_wr_opcode opcode) {
     verbs_lane *const lane = conn->lanes;
-    struct ibv_sge part = {(uintptr_t)bytes_of(ctx, buffer), len, buffer ? buffer->lkey : 0};
-    struct ibv_send_wr *const request = &ctx->request; /* spares clearing 128 bytes each time */
+    ctx->part = (struct ibv_sge){(uintptr_t)bytes_of(ctx, buffer), len, buffer ? buffer->lkey : 0};
+    struct ibv_send_wr *const request = &ctx->request;
     const unsigned flags =
         (buffer ? 0U : IBV_SEND_INLINE) | (signal_due(ctx, lane) ? IBV_SEND_SIGNALED : 0U);
-    request->sg_list = &part;
-    request->num_sge = 1;
     request->opcode = opcode;
     request->send_flags = flags;
-    request->wr.rdma.remote_addr = remote_address;
-    request->wr.rdma.rkey = conn->ring_out.rkey;
     ctx->counts.sent_inline += !buffer;
-    const int rc = post(lane, request, (verbs_slot){.buffer = buffer, .claims = true});
-    request->sg_list = NULL;
-    return rc;
+    return post(ctx, lane, request, (verbs_slot){.buffer = buffer, .claims = true});
 }
 
 int verbs_post_unit(verbs_conn *conn, xp_header header, const void *body) {
@@ -141,25 +134,35 @@ int verbs_post_unit(verbs_conn *conn, xp_header header, const void *body) {
     uint8_t *const bytes = bytes_of(ctx, buffer);
     xp_store64(bytes, header);
     xp_copy_small(bytes + XP_HEADER_SIZE, body, xp_header_len(header));
-    return post_bytes(conn, buffer, len, IBV_WR_SEND, 0);
+    return post_bytes(ctx, conn, buffer, len, IBV_WR_SEND);
 }
 
 int verbs_post_control(verbs_conn *conn, verbs_unit_kind kind, const void *body, uint32_t len) {
     return verbs_post_unit(conn, xp_header_make(kind, len, 0, 0), body);
 }
 
-static inline int post_record(verbs_conn *conn, xp_header header, const void *body, uint32_t size) {
+static __attribute__((noinline)) int post_record(verbs_conn *conn, xp_header header,
+                                                 const void *body, uint32_t size) {
     verbs_ctx *const ctx = verbs_ctx_of(conn);
     verbs_ring_out *const ring = &conn->ring_out;
     if (!has_room(ctx, conn->lanes, 1, size)) return stall(conn->lanes);
     verbs_buffer *const buffer = take_buffer(ctx, conn, size);
-    const uint64_t address = ring->address + (ring->position & (ring->size - 1));
+    ctx->request.wr.rdma.remote_addr = ring->address + (ring->position & (ring->size - 1));
+    ctx->request.wr.rdma.rkey = ring->rkey;
     verbs_record_write(bytes_of(ctx, buffer), header, body, ring->seal, ring->position);
-    const int rc = post_bytes(conn, buffer, size, IBV_WR_RDMA_WRITE, address);
     ring->position += size;
     ring->marks[ring->next_mark++ & ring->mark_mask] =
         (verbs_ring_mark){(uint32_t)ring->position, xp_header_seq(header)};
+    const int rc = post_bytes(ctx, conn, buffer, size, IBV_WR_RDMA_WRITE);
     if (rc == 0) ctx->base.totals.sent_ring += ctx->base.unit_messages;
+    return rc;
+}
+
+static __attribute__((noinline)) int send_past_full_ring(verbs_conn *conn, xp_header header,
+                                                         const void *body, uint32_t size) {
+    if (verbs_ring_make_room(conn, size)) return post_record(conn, header, body, size);
+    const int rc = verbs_post_unit(conn, header, body);
+    verbs_ctx_of(conn)->counts.ring_fallbacks += rc == 0;
     return rc;
 }
 
@@ -170,35 +173,34 @@ int verbs_send(xp_conn *base, xp_header header, const void *body, xp_op *op) {
     if (size > conn->ring_out.record_max || xp_header_kind(header) > XP_UNIT_PACK) {
         return verbs_post_unit(conn, header, body);
     }
-    if (verbs_ring_has_room(&conn->ring_out, size) || verbs_ring_make_room(conn, size)) {
-        return post_record(conn, header, body, size);
-    }
-    const int rc = verbs_post_unit(conn, header, body);
-    verbs_ctx_of(conn)->counts.ring_fallbacks += rc == 0;
-    return rc;
+    return verbs_ring_has_room(&conn->ring_out, size)
+               ? post_record(conn, header, body, size)
+               : send_past_full_ring(conn, header, body, size);
 }
 
 int verbs_post_chunk(verbs_lane *lane, struct ibv_send_wr *request, verbs_op *op) {
     request->send_flags = IBV_SEND_SIGNALED;
     lane->chunks++;
     op->requests++;
-    return post(lane, request, (verbs_slot){.op = op, .chunk = true, .claims = true});
+    return post(verbs_ctx_of(lane->conn), lane, request,
+                (verbs_slot){.op = op, .chunk = true, .claims = true});
 }
 
 /* With `op`, it is signalled and counts among that operation's requests. */
 int verbs_post_bind(verbs_lane *lane, struct ibv_mw *window, const struct ibv_mw_bind_info *range,
                     verbs_op *op) {
-    const bool signalled = op || signal_due(verbs_ctx_of(lane->conn), lane);
-    struct ibv_mw_bind bind = {next_id(lane), signalled ? IBV_SEND_SIGNALED : 0U, *range};
+    verbs_ctx *const ctx = verbs_ctx_of(lane->conn);
+    const bool signalled = op || signal_due(ctx, lane);
+    const uint64_t id = book(ctx, lane, (verbs_slot){.op = op, .claims = true}, signalled);
+    struct ibv_mw_bind bind = {id, signalled ? IBV_SEND_SIGNALED : 0U, *range};
     if (op) op->requests++;
-    const int rc = ibv_bind_mw(lane->qp, window, &bind);
-    return note_posted(lane, rc, (verbs_slot){.op = op, .claims = true}, signalled);
+    return verbs_failed(ibv_bind_mw(lane->qp, window, &bind)) ? post_failed(lane) : 0;
 }
 
 void verbs_lane_completed(verbs_lane *lane, uint32_t through) {
     verbs_ctx *const ctx = verbs_ctx_of(lane->conn);
     while (lane->completed != through) {
-        const verbs_slot *const slot = slot_of(lane, lane->completed++);
+        const verbs_slot *const slot = slot_of(ctx, lane, lane->completed++);
         ctx->cq_free += slot->claims;
         if (slot->buffer) {
             verbs_pool_give(&ctx->staging, slot->buffer);

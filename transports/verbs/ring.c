@@ -140,9 +140,11 @@ int verbs_rings_arm(verbs_ctx *ctx, uint64_t *within_ns) {
 bool verbs_ring_make_room(verbs_conn *conn, uint32_t size) {
     verbs_ring_out *const ring = &conn->ring_out;
     const xp_sender *const tx = &conn->base.tx;
+    const uint16_t acked = tx->acked;
+    const uint16_t in_flight = (uint16_t)(tx->seq - acked);
     for (; ring->first_mark != ring->next_mark; ring->first_mark++) {
         const verbs_ring_mark *const mark = &ring->marks[ring->first_mark & ring->mark_mask];
-        if ((uint16_t)(mark->seq - tx->acked) < (uint16_t)(tx->seq - tx->acked)) break;
+        if ((uint16_t)(mark->seq - acked) < in_flight) break;
         ring->freed = mark->end;
     }
     return verbs_ring_has_room(ring, size);

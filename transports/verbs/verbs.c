@@ -19,6 +19,7 @@ static int verbs_open(xp_ctx *base) {
     verbs_ctx *const ctx = (verbs_ctx *)base;
     verbs_settings *const settings = (verbs_settings *)base->spec.own;
     ctx->settings = settings;
+    ctx->request = (struct ibv_send_wr){.sg_list = &ctx->part, .num_sge = 1};
     xp_list_init(&ctx->conns);
     xp_list_init(&ctx->leaving);
     xp_list_init(&ctx->waiting);
@@ -98,7 +99,7 @@ static size_t verbs_counters(xp_ctx *base, xp_counter *out, size_t cap) {
         {"send_stalls", XP_COUNTER_TOTAL, counts->send_stalls},
         {"receive_refills", XP_COUNTER_TOTAL, counts->receive_refills},
         {"work_requests", XP_COUNTER_TOTAL, counts->work_requests},
-        {"doorbells", XP_COUNTER_TOTAL, counts->doorbells},
+        {"doorbells", XP_COUNTER_TOTAL, counts->work_requests},
         {"signalled", XP_COUNTER_TOTAL, counts->signalled},
         {"sent_inline", XP_COUNTER_TOTAL, counts->sent_inline},
         {"rdma_reads", XP_COUNTER_TOTAL, counts->rdma_reads},

@@ -289,7 +289,7 @@ void verbs_release_leaving(verbs_ctx *ctx);
 typedef struct verbs_counts {
     uint64_t ring_fallbacks, rings, rings_in_order, send_stalls;
     uint64_t srq_low_water, srq_growths, srq_limit_events, receive_refills;
-    uint64_t work_requests, doorbells, signalled, sent_inline, rdma_reads, rdma_writes, striped;
+    uint64_t work_requests, signalled, sent_inline, rdma_reads, rdma_writes, striped;
     uint64_t registrations, window_grants, pinned_bytes;
 } verbs_counts;
 
@@ -345,8 +345,9 @@ struct verbs_ctx {
     uint64_t cq_sweeps; /* how often all that the CQ held has been polled */
     uint32_t cq_polled;
 
-    int polled_count; /* completions in `polled` that have not been acted on */
-    struct ibv_send_wr request;
+    int polled_count;           /* completions in `polled` that have not been acted on */
+    struct ibv_send_wr request; /* reused for every unit, which spares clearing 128 bytes */
+    struct ibv_sge part;
     verbs_lane *buckets[VERBS_BUCKETS];
     struct ibv_wc polled[VERBS_POLL_MAX];
     _Alignas(8) uint8_t inline_data[VERBS_INLINE_MAX];
@@ -357,9 +358,26 @@ void verbs_device_close(verbs_ctx *ctx);
 void verbs_fail_all(verbs_ctx *ctx, const xp_error *why);
 int verbs_watch(verbs_ctx *ctx, xp_watch *watch, int fd, void (*ready)(xp_watch *, uint32_t));
 
-bool verbs_cq_fetch(verbs_ctx *ctx);
-void verbs_cq_progress(verbs_ctx *ctx);
+void verbs_cq_failed(verbs_ctx *ctx);
+void verbs_cq_act(verbs_ctx *ctx);
 void verbs_cq_sweep(verbs_ctx *ctx);
+
+/* Reads the CQ without acting on it. True if there is something to act on. */
+static XP_INLINE bool verbs_cq_fetch(verbs_ctx *ctx) {
+    if (ctx->polled_count) return true;
+    const int count = ibv_poll_cq(ctx->cq, VERBS_POLL_MAX, ctx->polled);
+    if (count < VERBS_POLL_MAX || (ctx->cq_polled += VERBS_POLL_MAX) >= (uint32_t)ctx->cq->cqe) {
+        ctx->cq_sweeps++;
+        ctx->cq_polled = 0;
+    }
+    if (count > 0) ctx->polled_count = count;
+    if (count < 0) verbs_cq_failed(ctx);
+    return count > 0;
+}
+
+static inline void verbs_cq_progress(verbs_ctx *ctx) {
+    if (verbs_cq_fetch(ctx)) verbs_cq_act(ctx);
+}
 
 static inline verbs_ctx *verbs_ctx_of(const verbs_conn *conn) {
     return (verbs_ctx *)conn->base.ctx;
