@@ -6,5 +6,6 @@ xp_test(
     deps = [
         "//bench/measure",
         "//tools/analysis",
+        "//tools/peers:rows",
     ],
 )
