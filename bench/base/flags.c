@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
+#include <strings.h>
 
 #include "bench/base/json.h"
 #include "bench/base/must.h"
@@ -60,11 +61,10 @@ const char *flag_form(const flag *row, char out[FLAG_FORM_MAX]) {
 }
 
 static bool parse_number(const flag *row, const char *text, uint64_t *out) {
-    bool (*parse)(const char *, uint64_t *) = xp_parse_size;
-    if (row->type == FLAG_COUNT) parse = xp_parse_count;
-    if (row->type == FLAG_TIME) parse = xp_parse_time;
+    bool (*parse)(const char *, uint64_t *) =
+        row->type == FLAG_TIME ? xp_parse_time : xp_parse_size;
     uint64_t value = FLAG_AUTO;
-    const bool automatic = takes_auto(row) && strcmp(text, "auto") == 0;
+    const bool automatic = takes_auto(row) && strcasecmp(text, "auto") == 0;
     if (!automatic && (!parse(text, &value) || value < row->min || value > row->max)) return false;
     *out = value;
     return true;
@@ -79,7 +79,7 @@ static bool parse_switch(const char *text, uint64_t *out) {
 
 static bool parse_choice(const char *const *choices, const char *text, uint64_t *out) {
     for (size_t i = 0; choices[i]; i++) {
-        if (strcmp(choices[i], text) != 0) continue;
+        if (strcasecmp(choices[i], text) != 0) continue;
         *out = i;
         return true;
     }
