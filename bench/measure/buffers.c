@@ -1,6 +1,7 @@
 #include "bench/measure/buffers.h"
 
 #include <errno.h>
+#include <inttypes.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/param.h>
@@ -17,12 +18,20 @@
 #define POOL_BYTES_MIN (64 * MIB)
 #define IN_FLIGHT_MAX ((size_t)64)
 
+#define GIB 0x1p30
+#define PROCESS_BYTES MIB /* the least that a rank needs besides its buffers */
+#define USABLE_SHARE 0.9
+
 static int map(size_t len, void **out, xp_error *why) {
     void *memory =
         mmap(NULL, len, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
     if (memory == MAP_FAILED) return xp_error_errno(why, "cannot map %zu bytes of buffers", len);
     *out = memory;
     return 0;
+}
+
+static size_t stride_of(size_t size) {
+    return roundup(MAX(size, 1), CACHE_LINE);
 }
 
 static size_t slot_count(buffer_policy policy, size_t stride) {
@@ -32,21 +41,40 @@ static size_t slot_count(buffer_policy policy, size_t stride) {
     return policy == BUFFERS_POOL ? slots : MIN(slots, IN_FLIGHT_MAX);
 }
 
-int buffers_open(buffers *set, buffer_policy policy, size_t size, bool exclusive, xp_error *why) {
-    /* Less than a page cannot be mapped afresh; the nearest thing is memory that has gone cold. */
+/* Less than a page cannot be mapped afresh; the nearest thing is memory that has gone cold. */
+static buffers lay_out(buffer_policy policy, size_t size, bool exclusive) {
     if (policy == BUFFERS_FRESH && size < (size_t)getpagesize()) policy = BUFFERS_POOL;
-    const size_t stride = roundup(MAX(size, 1), CACHE_LINE);
-    *set = (buffers){.size = size, .shared = policy == BUFFERS_HOT && !exclusive};
-    set->slots = set->shared ? 1 : slot_count(policy, stride);
-    if (policy == BUFFERS_FRESH) return 0;
+    buffers set = {.size = size, .shared = policy == BUFFERS_HOT && !exclusive};
+    set.slots = set.shared ? 1 : slot_count(policy, stride_of(size));
+    if (policy != BUFFERS_FRESH) set.region_len = set.slots * stride_of(size);
+    return set;
+}
+
+size_t buffers_bytes(buffer_policy policy, size_t size, bool exclusive) {
+    return lay_out(policy, size, exclusive).slots * stride_of(size);
+}
+
+int buffers_check_room(uint64_t ranks, size_t bytes, xp_error *why) {
+    const double needed = (double)ranks * (double)(bytes + PROCESS_BYTES);
+    const double memory = (double)sysconf(_SC_PHYS_PAGES) * getpagesize();
+    if (needed <= memory * USABLE_SHARE) return 0;
+    return xp_error_set(why, -ENOMEM,
+                        "%" PRIu64
+                        " ranks need at least %.1f GiB of memory, too much of this host's "
+                        "%.1f GiB; use smaller --sizes or fewer --ranks",
+                        ranks, needed / GIB, memory / GIB);
+}
+
+int buffers_open(buffers *set, buffer_policy policy, size_t size, bool exclusive, xp_error *why) {
+    *set = lay_out(policy, size, exclusive);
+    if (!set->region_len) return 0;
 
     void *region = NULL;
-    const int rc = map(set->slots * stride, &region, why);
+    const int rc = map(set->region_len, &region, why);
     if (rc) return rc;
     set->region = region;
-    set->region_len = set->slots * stride;
     set->spare = must_calloc(set->slots, sizeof *set->spare);
-    for (size_t i = 0; i < set->slots; i++) set->spare[i] = set->region + i * stride;
+    for (size_t i = 0; i < set->slots; i++) set->spare[i] = set->region + i * stride_of(size);
     return 0;
 }
 

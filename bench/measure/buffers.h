@@ -18,6 +18,13 @@ typedef struct buffers {
 /* `exclusive`: no buffer may serve two messages at once. */
 int buffers_open(buffers *set, buffer_policy policy, size_t size, bool exclusive, xp_error *why);
 
+/* The most memory that such a set takes. */
+size_t buffers_bytes(buffer_policy policy, size_t size, bool exclusive);
+
+/* -ENOMEM unless this host can hold `ranks` ranks with `bytes` of buffers each. The kernel would
+ * grant the mappings, and then kill a process. */
+int buffers_check_room(uint64_t ranks, size_t bytes, xp_error *why);
+
 /* Also for a zeroed set, which it leaves behind. */
 void buffers_close(buffers *set);
 

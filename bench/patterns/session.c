@@ -232,7 +232,10 @@ static int provide(session *run, registered_buffers *side, size_t size) {
     seat *place = run->place;
     const buffer_policy policy = (buffer_policy)place->params.buffers;
     if (side->set.slots) return 0;
-    const int rc = buffers_open(&side->set, policy, size, run->inspects, seat_why(place));
+    const size_t bytes = run->out.set.region_len + buffers_bytes(policy, size, run->inspects);
+    /* The last rank of a host answers for all of them. */
+    int rc = buffers_check_room(place->host_rank + 1, bytes, seat_why(place));
+    if (!rc) rc = buffers_open(&side->set, policy, size, run->inspects, seat_why(place));
     if (rc || policy == BUFFERS_FRESH || run->unregistered.code) return rc;
     if (xp_register(run->ctx, side->set.region, side->set.region_len, &side->mr)) {
         run->unregistered = *xp_last_error(run->ctx);

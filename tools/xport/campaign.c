@@ -10,6 +10,7 @@
 #include "bench/base/json.h"
 #include "bench/launch/interrupt.h"
 #include "bench/launch/limits.h"
+#include "bench/measure/buffers.h"
 #include "core/error.h"
 #include "core/units.h"
 #include "tools/analysis/findings.h"
@@ -71,6 +72,18 @@ static void add_reverse_rows(campaign *job) {
     free(given);
 }
 
+/* Ranks on other hosts check for themselves. */
+static int check_memory(const campaign *job, xp_error *why) {
+    if (job->way.chosen != &job->way.local.base) return 0;
+    for (const cell *what = job->cells; what < job->cells + job->cell_count; what++) {
+        const bench_params *params = &what->params;
+        const size_t bytes = buffers_bytes((buffer_policy)params->buffers, what->size,
+                                           params->touch || params->verify);
+        if (buffers_check_room(params->ranks, bytes, why)) return -EINVAL;
+    }
+    return 0;
+}
+
 /* Settles what depends on the hosts. */
 static int place_cells(campaign *job, xp_error *why) {
     const uint32_t hosts = job->way.chosen->host_count;
@@ -92,7 +105,7 @@ static int place_cells(campaign *job, xp_error *why) {
         what->reversed = turned;
     }
     if (job->direction == DIRECTION_BOTH) add_reverse_rows(job);
-    return 0;
+    return check_memory(job, why);
 }
 
 /* A shallow copy of what the stages before left under `key`, or else `empty`, which it takes. */
