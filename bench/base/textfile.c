@@ -25,7 +25,8 @@ char *textfile_read(const char *path, size_t max_mib, xp_error *why) {
     struct stat facts = {0};
     FILE *file = fopen(path, "re");
     const bool large = file && fstat(fileno(file), &facts) == 0 && (size_t)facts.st_size > max;
-    char *text = must_calloc(max + 2, 1); /* pages cost nothing until they are read into */
+    /* Pages cost nothing until they are read into. */
+    char *text = must_calloc(large ? 1 : max + 2, 1);
     const size_t len = file && !large ? fread(text, 1, max + 1, file) : 0;
     int rc = 0;
     if (!file || ferror(file)) {
