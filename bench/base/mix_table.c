@@ -53,7 +53,6 @@ typedef struct row {
 } row;
 
 typedef struct table {
-    regex_t phrases[PHRASES];
     char separator;
     size_t size_at;
     size_t count_at;
@@ -61,8 +60,13 @@ typedef struct table {
     unsigned size_shift;
 } table;
 
-static bool is(const table *self, phrase kind, const char *text) {
-    return regexec(&self->phrases[kind], text, 0, NULL, 0) == 0;
+static bool is(phrase kind, const char *text) {
+    static regex_t compiled[PHRASES];
+    static bool ready[PHRASES];
+    if (!ready[kind])
+        regcomp(&compiled[kind], patterns[kind], REG_EXTENDED | REG_ICASE | REG_NOSUB);
+    ready[kind] = true;
+    return regexec(&compiled[kind], text, 0, NULL, 0) == 0;
 }
 
 static void on_cell(void *data, size_t len, void *arg) {
@@ -105,10 +109,10 @@ static const char *split(const char *text, char separator, row *out) {
 }
 
 /* How many cells fit, and the last of them. Where there is one, `not_at` does not count. */
-static size_t find(const table *self, const row *line, phrase kind, size_t not_at, size_t *at) {
+static size_t find(const row *line, phrase kind, size_t not_at, size_t *at) {
     size_t found = 0;
     for (size_t i = 0; i < line->count; i++) {
-        if (i == not_at || !is(self, kind, line->cells[i])) continue;
+        if (i == not_at || !is(kind, line->cells[i])) continue;
         *at = i;
         found++;
     }
@@ -116,21 +120,20 @@ static size_t find(const table *self, const row *line, phrase kind, size_t not_a
 }
 
 static bool is_header(table *self, const row *line) {
-    if (find(self, line, SIZE_NAME, SIZE_MAX, &self->size_at) != 1) return false;
-    const size_t counts = find(self, line, COUNT_NAME, self->size_at, &self->count_at);
-    if (counts != 1 &&
-        (counts || find(self, line, SHARE_NAME, self->size_at, &self->count_at) != 1))
+    if (find(line, SIZE_NAME, SIZE_MAX, &self->size_at) != 1) return false;
+    const size_t counts = find(line, COUNT_NAME, self->size_at, &self->count_at);
+    if (counts != 1 && (counts || find(line, SHARE_NAME, self->size_at, &self->count_at) != 1))
         return false;
     const char *name = line->cells[self->size_at];
-    self->size_shift = is(self, KIB_UNIT, name) ? 10 : 20 * is(self, MIB_UNIT, name);
+    self->size_shift = is(KIB_UNIT, name) ? 10 : 20 * is(MIB_UNIT, name);
     self->width = line->count;
     return true;
 }
 
 static bool parse_number(const table *self, const char *cell, double *out) {
     char plain[CELL_MAX] = "";
-    const bool grouped = is(self, GROUPED, cell) && !(self->separator == ';' && strchr(cell, ','));
-    if (!grouped && !is(self, DECIMAL, cell)) return false;
+    const bool grouped = is(GROUPED, cell) && !(self->separator == ';' && strchr(cell, ','));
+    if (!grouped && !is(DECIMAL, cell)) return false;
     for (size_t used = 0; *cell; cell++) {
         if (!grouped || isdigit((unsigned char)*cell)) plain[used++] = *cell == ',' ? '.' : *cell;
     }
@@ -191,7 +194,7 @@ static const char *find_start(table *self, const char *text, bool hopeful) {
 static bool is_aside(const table *self, const char *text, const row *line) {
     table again = *self; /* several contexts append their tables to one file */
     size_t unused = 0;
-    return !line->filled || is_comment(text) || find(self, line, TOTAL, SIZE_MAX, &unused) ||
+    return !line->filled || is_comment(text) || find(line, TOTAL, SIZE_MAX, &unused) ||
            (is_header(&again, line) && again.size_at == self->size_at &&
             again.count_at == self->count_at && again.size_shift == self->size_shift);
 }
@@ -228,8 +231,6 @@ int mix_read(const char *path, size_mix *out, xp_error *why) {
     char *text = textfile_read(path, FILE_MIB_MAX, why);
     if (!text) return -EINVAL;
     table self = {0};
-    for (size_t i = 0; i < PHRASES; i++)
-        regcomp(&self.phrases[i], patterns[i], REG_EXTENDED | REG_ICASE | REG_NOSUB);
     const char *start = NULL;
     for (size_t i = 0; i < 2 * strlen(SEPARATORS) && !start; i++) {
         self.separator = SEPARATORS[i % strlen(SEPARATORS)];
@@ -241,7 +242,6 @@ int mix_read(const char *path, size_mix *out, xp_error *why) {
             : xp_error_set(
                   why, -EINVAL,
                   "%.200s has no table with one column headed 'size' and one headed 'count'", path);
-    for (size_t i = 0; i < PHRASES; i++) regfree(&self.phrases[i]);
     free(text);
     return rc;
 }

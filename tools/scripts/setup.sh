@@ -13,6 +13,7 @@ declare -A packages=(
     [peers]="libzmq3-dev ucx-utils iperf3 perftest jq iproute2"
     [count]="valgrind"
     [ssh]="openssh-server openssh-client"
+    [fuzz]="clang libclang-rt-14-dev"
     [test]="libgtest-dev libgmock-dev clang-format clang-tidy shellcheck jq iproute2 procps openmpi-bin
             gcc-aarch64-linux-gnu libc6-dev-arm64-cross valgrind libzmq3-dev"
 )
