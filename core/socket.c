@@ -36,6 +36,16 @@ void xp_socket_close(xp_ctx *ctx, xp_watch *watch) {
     watch->fd = -1;
 }
 
+/* Callers that have not greeted us must not keep out those that would. They have had the listener's
+ * rest in which to. */
+static void drop_strangers(xp_ctx *ctx) {
+    XP_LIST_EACH(node, &ctx->conns) {
+        xp_conn *const conn = XP_CONTAINER(node, xp_conn, node);
+        if (conn->passive && !conn->known)
+            XP_CONN_FAIL(conn, -EMFILE, "silent while descriptors ran out");
+    }
+}
+
 static void on_listener(xp_watch *watch, uint32_t events) {
     (void)events;
     xp_listener *const listener = XP_CONTAINER(watch, xp_listener, watch);
@@ -47,10 +57,13 @@ static void on_listener(xp_watch *watch, uint32_t events) {
             if (errno == EAGAIN || errno == ECONNABORTED) return;
             /* The peer stays queued and the listener readable, so rest rather than spin. */
             xp_error_errno(&listener->ctx->error, "cannot accept a connection");
+            if (listener->starved) drop_strangers(listener->ctx);
+            listener->starved = true;
             xp_watch_set(listener->ctx, watch, 0);
             listener->rest_until_ns = xp_clock_ns(CLOCK_MONOTONIC) + XP_LISTENER_REST;
             return;
         }
+        listener->starved = false;
         xp_conn *const conn = xp_conn_incoming(listener->ctx, &peer);
         if (conn) {
             listener->arrived(conn, fd);

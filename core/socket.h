@@ -13,6 +13,7 @@ typedef struct xp_listener {
     xp_watch watch;
     void (*arrived)(xp_conn *conn, int fd); /* takes `fd` */
     uint64_t rest_until_ns; /* not 0: out of descriptors, so xp_listener_resume() is due */
+    bool starved;           /* the latest accept found no descriptor */
 } xp_listener;
 
 /* With Nagle's delay off. An accepted socket inherits the options of its listener. */

@@ -6,5 +6,6 @@ xp_test(
     deps = [
         "//:xport",
         "//core:support",
+        "//tests/wrappers",
     ],
 )

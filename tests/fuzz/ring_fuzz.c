@@ -15,7 +15,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         const xp_header header = xp_header_make(XP_UNIT_MESSAGE, (uint32_t)size, data[0], 0);
         verbs_record_write(ring, header, data, seal, 8 * size);
         REQUIRE(verbs_record_read(ring, ROOM, seal, 8 * size) == header);
-        ring[data[0] % (XP_HEADER_SIZE + size)] ^= data[size - 1] | 1;
+        /* Not the length: the fuzzer can work out a seal, and plant it where another length leads.
+         */
+        ring[4 + data[0] % (4 + size)] ^= data[size - 1] | 1;
         REQUIRE(seal == VERBS_SEAL_FLAG || !verbs_record_read(ring, ROOM, seal, 8 * size));
     }
     free(ring);

@@ -1,12 +1,4 @@
-load("//tools/bazel:defs.bzl", "xp_library", "xp_test")
-
-xp_library(
-    name = "forge",
-    testonly = True,
-    srcs = ["forge.c"],
-    hdrs = ["forge.h"],
-    deps = ["//core:backend"],
-)
+load("//tools/bazel:defs.bzl", "xp_test")
 
 # The tests do not link UCX; naming it has Bazel skip them where it is missing.
 [xp_test(
@@ -17,10 +9,7 @@ xp_library(
     ],
     data = ["//transports/ucx:libxport-ucx.so"],
     tags = ["ucx"],
-    deps = [
-        ":forge",
-        "//tests/wrappers",
-    ],
+    deps = ["//tests/wrappers"],
 ) for name in [
     "peers_test",
     "process_test",

@@ -7,7 +7,7 @@
 #include "tests/ucx/fixture.h"
 
 extern "C" {
-#include "tests/ucx/forge.h"
+#include "tests/wrappers/forge.h"
 }
 
 namespace {

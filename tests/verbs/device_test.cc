@@ -1,4 +1,13 @@
+#include <rdma/rdma_cma.h>
+
+#include <atomic>
+#include <thread>
+
 #include "tests/verbs/fixture.h"
+
+extern "C" {
+#include "core/address.h"
+}
 
 namespace {
 
@@ -48,6 +57,32 @@ TEST_P(Device, PortGidAndMtuFollowTheAddress) {
     }
     EXPECT_NE(ListenError("", "127.0.0.1").find("no RDMA device has the address"),
               std::string::npos);
+}
+
+TEST_P(Device, AStrangerIsRejectedAndCostsNothing) {
+    Start("");
+    const int64_t objects = strict_read().objects;
+    std::atomic<int> result{0};
+    std::thread stranger([&] {
+        xp_address address;
+        xp_address_parse(server->address, &address, nullptr);
+        rdma_cm_id *id = nullptr;
+        rdma_conn_param words{};
+        words.private_data = "GET / HTTP/1.0";
+        words.private_data_len = 14;
+        words.qp_num = 99;
+        const bool routed = rdma_create_id(nullptr, &id, nullptr, RDMA_PS_TCP) == 0 &&
+                            rdma_resolve_addr(id, nullptr, &address.any, 30000) == 0 &&
+                            rdma_resolve_route(id, 30000) == 0;
+        const int code = routed && rdma_connect(id, &words) != 0 ? errno : -1;
+        if (id != nullptr) rdma_destroy_id(id);
+        result = code;
+    });
+    while (result == 0) rig_poll(server, 10);  // librdmacm's own timeouts bound this
+    stranger.join();
+    EXPECT_EQ(result, ECONNREFUSED);
+    EXPECT_EQ(strict_read().objects, objects);
+    Burst({a, b}, 4, 100);
 }
 
 TEST_P(Device, InlineSizeIsProbed) {

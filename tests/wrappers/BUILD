@@ -10,6 +10,7 @@ xp_library(
     deps = [
         "//:xport",
         "//core:api",
+        "//core:backend",
         "@system//:xxhash",
     ],
 )
