@@ -25,6 +25,7 @@ xp_binary(
     srcs = [script],
     data = [
         "common.sh",
+        "mishaps.sh",
         "namespaces.sh",
         ":plain_rpc",
         ":rigged",

@@ -15,7 +15,7 @@ faulty() {
 
 measuring() {
     read -ra agents < <(cat "/proc/$run/task/$run/children" && echo)
-    [[ ${#agents[@]} == 2 ]] && (($(cut -d' ' -f14,15 "/proc/${agents[1]}/stat" | tr ' ' +) > 10))
+    [[ ${#agents[@]} == 2 ]] && (($(cut -d' ' -f14,15 "/proc/${agents[1]}/stat" | tr ' ' +) > 25))
 }
 
 gone() {
@@ -54,20 +54,22 @@ fi
 exits 0 "$xport" run stream --sizes 64k --wait sleep --rounds 1 --warmup 0 --time 3s --timeout 2s
 
 echo earlier >"$saved"
-start --time 100s -o "$saved"
-eventually measuring
-kill -KILL "${agents[1]}"
-ends 3
-says_once 'rank 1 on .*phase measure .*signal 9'
-eventually gone
-says '^earlier$' "$saved"
+for spec in $XPORT_TEST_SPECS; do
+    start -t "$spec" --time 100s -o "$saved"
+    eventually measuring
+    kill -KILL "${agents[1]}"
+    ends 3
+    says_once 'rank 1 on .*phase measure .*signal 9'
+    eventually gone
+    says '^earlier$' "$saved"
 
-start --time 100s --timeout 2s
-eventually measuring
-kill -STOP "${agents[1]}"
-ends 3
-says_once 'rank 1 on .*stopped'
-eventually gone
+    start -t "$spec" --time 100s --timeout 2s
+    eventually measuring
+    kill -STOP "${agents[1]}"
+    ends 3
+    says_once 'rank 1 on .*phase measure .*stopped'
+    eventually gone
+done
 
 start --time 100s
 eventually measuring
