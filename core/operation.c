@@ -28,6 +28,8 @@ static void complete(xp_conn *conn, xp_op *op, xp_event_type type) {
     if (!op->done && conn->cause.code) {
         event.status = conn->cause.code;
         event.cause = conn->cause.text;
+        /* A later payload may be whole, but to deliver it would leave a gap. */
+        if (type == XP_EVENT_RECEIVED && op->next) op->next->done = false;
     }
     if (op->mr) op->mr->users--;
     if (type == XP_EVENT_RECEIVED) {
