@@ -186,6 +186,7 @@ void ucx_setup_withdraw(ucx_conn *conn);
 /* door.c. Opening writes the bound address back. */
 ucs_status_t ucx_door_open(ucx_conn *conn, xp_address *address);
 void ucx_door_leave(ucx_conn *conn);
+void ucx_doors_sweep(ucx_worker *worker);
 void ucx_doors_destroy_with_worker(ucx_worker *worker);
 
 /* pairing.c. With UCX_PAIR_NEXT in *number, takes a new pair and writes its number back. */

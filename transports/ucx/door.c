@@ -2,7 +2,8 @@
  *
  * A socket that a UCX listener has accepted keeps a pointer to it, and UCX's thread follows that
  * pointer when the request arrives, even if the listener is gone. So a door whose peer never came
- * stays up, refusing, until the peer does come or the worker goes. */
+ * stays up, refusing, until the peer does come or the worker goes. A peer that hung up has closed
+ * that socket too, so its door stays only until UCX has had time to notice. */
 #include <semaphore.h>
 #include <stdlib.h>
 #include <sys/eventfd.h>
@@ -10,16 +11,19 @@
 #include <ucs/async/async_fwd.h>
 #include <unistd.h>
 
+#include "core/clock.h"
 #include "transports/ucx/backend.h"
 
 #define ABANDONED_MAX 64
 #define PAUSE_MAX_S 2
+#define HUNG_UP_NS (2 * XP_SECOND)
 
 struct ucx_door {
     xp_list node; /* in its worker's list, once abandoned */
     ucp_listener_h listener;
     ucx_conn *conn; /* NULL: abandoned */
     bool used;
+    uint64_t expiry_ns; /* once abandoned */
 };
 
 static void on_request(ucp_conn_request_h request, void *arg) {
@@ -60,21 +64,28 @@ ucs_status_t ucx_door_open(ucx_conn *conn, xp_address *address) {
     return UCS_OK;
 }
 
-void ucx_door_leave(ucx_conn *conn) {
-    if (conn->door == NULL) return;
-    xp_list *abandoned = &conn->worker->doors;
-    conn->door->conn = NULL;
-    xp_list_append(abandoned, &conn->door->node);
-    conn->door = NULL;
+void ucx_doors_sweep(ucx_worker *worker) {
+    if (xp_list_empty(&worker->doors)) return;
+    const uint64_t now = xp_clock_ns(CLOCK_MONOTONIC);
     size_t count = 0;
-    XP_LIST_EACH(node, abandoned) {
+    XP_LIST_EACH(node, &worker->doors) {
         ucx_door *door = XP_CONTAINER(node, ucx_door, node);
-        if (door->used)
+        if (door->used || now >= door->expiry_ns)
             destroy(door);
         else
             count++;
     }
-    if (count > ABANDONED_MAX) destroy(XP_CONTAINER(abandoned->next, ucx_door, node));
+    if (count > ABANDONED_MAX) destroy(XP_CONTAINER(worker->doors.next, ucx_door, node));
+}
+
+void ucx_door_leave(ucx_conn *conn) {
+    if (conn->door == NULL) return;
+    const bool hung_up = conn->base.cause.code == -ECONNRESET;
+    conn->door->expiry_ns = hung_up ? xp_clock_ns(CLOCK_MONOTONIC) + HUNG_UP_NS : UINT64_MAX;
+    conn->door->conn = NULL;
+    xp_list_append(&conn->worker->doors, &conn->door->node);
+    conn->door = NULL;
+    ucx_doors_sweep(conn->worker);
 }
 
 typedef struct pause_point {

@@ -71,9 +71,11 @@ static void lower(uint64_t *within_ns, uint64_t limit_ns) {
 }
 
 /* UCX will not arm while a send waits for room in a peer's shared memory, since nothing signals
- * that. A peer that stays away would keep this process spinning, so it naps instead. */
+ * that. A peer that stays away would keep this process spinning, so it naps instead. A refusal
+ * may leave the worker's descriptor readable, which would end every nap at once. */
 static int nap(ucx_ctx *ucx, uint64_t *within_ns) {
     if (++ucx->refusals <= REFUSALS_BEFORE_NAP) return -EAGAIN;
+    unwatch_workers(ucx);
     lower(within_ns, (ucx->refusals - REFUSALS_BEFORE_NAP) * NAP_STEP_NS);
     lower(within_ns, NAP_MAX_NS);
     return 0;
@@ -88,6 +90,7 @@ static int ucx_arm(xp_ctx *ctx, uint64_t *within_ns) {
         lower(within_ns, DEADLINE_POLL_NS);
     bool refused = false;
     for (size_t i = 0; i < ucx->worker_count; i++) {
+        ucx_doors_sweep(&ucx->workers[i]);
         const int result = xp_watch_set(ctx, &ucx->workers[i].wakeup, EPOLLIN);
         if (result != 0) return result;
         const ucs_status_t status = ucp_worker_arm(ucx->workers[i].handle);
