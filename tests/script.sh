@@ -39,18 +39,20 @@ collect() {
     return $status
 }
 
+conformance=bazel-bin/tests/conformance/conformance
+
 # conformance_in_lab KERNEL FILTER SPEC...
 conformance_in_lab() {
     local log=$scratch/log$BASHPID
     echo "kernel $1: ${*:3} ($2)"
     tools/lab --no-build --kernel "$1" env XPORT_PLUGIN_DIR="$stage/lib/xport" \
-        XPORT_TEST_SPECS="${*:3}" bazel-bin/tests/conformance/conformance \
+        XPORT_TEST_SPECS="${*:3}" "$conformance" \
         --gtest_brief=1 --gtest_filter="$2" | tee "$log"
     grep -q 'PASSED  ] [1-9]' "$log" || fail "no test ran"
 }
 
 # Filters. Each behaviour once, in a mode that proves wake-ups, and the data path in every mode;
 # `quick` leaves out the heavy transfers.
-once='*_arm:*/Messages.Random*:*/Waiting.Each*'
+once='*_arm:*/Messages.Random*:*/Waiting.Each*:*/Model.*'
 # shellcheck disable=SC2034
 quick="$once-*/Heavy.*"
