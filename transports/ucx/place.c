@@ -157,5 +157,8 @@ void ucx_place_configure(const ucx_place *place, const ucx_resources *allowed,
     }
     choose_devices(place, allowed, config, ucp);
     if (place->family == AF_INET6) ucx_config_prefer(config, ucp, "TCP_", "AF_PRIO", "inet6");
+    /* UCX's probes would end an idle connection by a deadline of their own, whatever `timeout` is.
+     * The control socket and our own pings find a dead peer. */
+    ucx_config_prefer(config, ucp, "", "KEEPALIVE_INTERVAL", "inf");
     if (place->rdma[0] == '\0') set_up_over_tcp(allowed, config, ucp);
 }
