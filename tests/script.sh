@@ -52,7 +52,7 @@ conformance_in_lab() {
 }
 
 # Filters. Each behaviour once, in a mode that proves wake-ups, and the data path in every mode;
-# `quick` leaves out the heavy transfers.
+# `quick` leaves out the heavy transfers and the slow faults.
 once='*_arm:*/Messages.Random*:*/Waiting.Each*:*/Model.*'
 # shellcheck disable=SC2034
-quick="$once-*/Heavy.*"
+quick="$once-*/Heavy.*:*/Faults.*"

@@ -62,7 +62,7 @@ survives_loss() {
     drop "$2 numgen random mod 100 0"
     for _ in {1..20}; do
         exits 0 "$xport" run bistream -t "$1" "${hosts[@]}" --sizes 1000,200000 --window 8 --verify \
-            --warmup 0 --json --rounds 1 --wait sleep --time 200ms
+            --warmup 0 --json --rounds 1 --wait sleep --time 200ms --timeout 60s
         every '.rounds | length == 1'
         if near nft list table ip mishap | grep -o 'packets [1-9][0-9]*'; then
             mend

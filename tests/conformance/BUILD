@@ -1,4 +1,4 @@
-load("//tools/bazel:defs.bzl", "PLUGINS", "xp_test", "xp_test_library")
+load("//tools/bazel:defs.bzl", "PLUGINS", "xp_binary", "xp_test", "xp_test_library")
 load(":native.bzl", "conformance_on")
 
 xp_test_library(
@@ -12,11 +12,19 @@ xp_test_library(
     ],
 )
 
+xp_binary(
+    name = "peer",
+    testonly = True,
+    srcs = ["peer.c"],
+    deps = ["//tests/wrappers"],
+)
+
 # One program for every backend and machine; fixture.h says how to aim it. Alone, it tests tcp.
 xp_test(
     name = "conformance",
     size = "medium",
     srcs = glob(["*_test.cc"]),
+    data = [":peer"],
     visibility = ["//tests:__subpackages__"],
     deps = [":fixture"],
 )
