@@ -4,6 +4,7 @@
 #include <rdma/rdma_cma.h>
 #include <stdio.h>
 #include <sys/param.h>
+#include <sys/resource.h>
 
 #include "bench/floors/floor.h"
 
@@ -47,6 +48,16 @@ static int failed(verbs_end *self, const char *action) {
     return -1;
 }
 
+static int cannot_pin(verbs_end *self, size_t bytes) {
+    struct rlimit limit;
+    if (errno != ENOMEM || getrlimit(RLIMIT_MEMLOCK, &limit) || limit.rlim_cur == RLIM_INFINITY)
+        return failed(self, "pin the buffers");
+    return xp_error_set(self->base.why, -ENOMEM,
+                        "cannot pin the buffers (%zu bytes): the locked-memory limit is %zu bytes; "
+                        "raise it (ulimit -l), or use smaller sizes",
+                        bytes, (size_t)limit.rlim_cur);
+}
+
 /* Without an event channel, librdmacm's calls wait for their own events. */
 static int find_peer(verbs_end *self) {
     floor_end *end = &self->base;
@@ -88,7 +99,7 @@ static int create_queues(verbs_end *self) {
     self->mr = (ibv_reg_mr)(self->pd, pages, 2 * self->stride,
                             IBV_ACCESS_LOCAL_WRITE | remote[op] |
                                 (iwarp && op == FLOOR_READ ? IBV_ACCESS_REMOTE_WRITE : 0));
-    if (!self->mr) return failed(self, "pin the buffers");
+    if (!self->mr) return cannot_pin(self, 2 * self->stride);
     self->out = (struct ibv_sge){(uintptr_t)pages, self->len, self->mr->lkey};
     self->in = (struct ibv_sge){(uintptr_t)pages + self->stride, self->len, self->mr->lkey};
     for (uint32_t room = op != FLOOR_READ && self->len <= INLINE_MAX ? self->len : 0;; room = 0) {

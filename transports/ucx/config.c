@@ -4,6 +4,8 @@
 #include <errno.h>
 #include <pthread.h>
 #include <strings.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include "transports/ucx/catalogue.h"
@@ -12,6 +14,10 @@
 
 #define PREFIX "UCX_"
 #define PREFIX_LEN (sizeof PREFIX - 1)
+
+/* Room for the default queues and pools of one RDMA port, and a few messages. */
+#define DEFAULTS_PIN_BYTES ((size_t)80 << 20)
+#define LEAST_PIN_BYTES ((size_t)2 << 20) /* for the small queues alone */
 
 /* A spec may come from another host, so it cannot load code, run a program or write a file. */
 static const char *const environment_only[] = {
@@ -104,6 +110,35 @@ int ucx_config_parse(ucx_config *config, const xp_spec *spec, xp_error *why) {
         result = add(config, &spec->foreign[i], ucp, why);
     ucp_config_release(ucp);
     return result != 0 ? result : check_transport_values(config, why);
+}
+
+/* The kernel answers, since the limit does not bind a privileged process. No page is touched. */
+static bool may_lock(size_t bytes) {
+    void *trial = mmap(NULL, bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_LOCKED, -1, 0);
+    return trial != MAP_FAILED && munmap(trial, bytes) == 0;
+}
+
+int ucx_config_check_lock_limit(xp_error *why) {
+    struct rlimit limit;
+    if (may_lock(LEAST_PIN_BYTES) || getrlimit(RLIMIT_MEMLOCK, &limit) != 0) return 0;
+    return xp_error_set(why, -ENOMEM,
+                        "cannot pin UCX's queues (at least %zu bytes): the locked-memory limit is "
+                        "%zu bytes; raise it (ulimit -l)",
+                        LEAST_PIN_BYTES, (size_t)limit.rlim_cur);
+}
+
+void ucx_config_fit_lock_limit(ucx_config *config) {
+    /* UCX lets a narrower name, such as RC_RX_QUEUE_LEN, override these. A cap on the pool
+     * (TX_MAX_BUFS) is no option: UCX 1.13 aborts when a stream reaches it. */
+    static const char *const small[UCX_FITTED_MAX][2] = {
+        {"IB_RX_QUEUE_LEN", "128"}, {"IB_RX_BUFS_GROW", "32"}, {"IB_TX_BUFS_GROW", "32"}};
+    if (may_lock(DEFAULTS_PIN_BYTES)) return;
+    for (size_t i = 0; i < UCX_FITTED_MAX; i++) {
+        if (ucx_config_is_set(config, small[i][0])) continue;
+        ucx_setting *setting = &config->given[config->count++];
+        *setting = (ucx_setting){.value = small[i][1], .of_transport = true};
+        name_variable(small[i][0], setting->variable);
+    }
 }
 
 int ucx_config_read(const ucx_config *config, ucp_config_t **out, xp_error *why) {

@@ -8,6 +8,7 @@
 
 #define UCX_VARIABLE_MAX 96
 #define UCX_VALUE_MAX 1024
+#define UCX_FITTED_MAX 3
 
 typedef struct ucx_setting {
     char variable[UCX_VARIABLE_MAX]; /* "UCX_RNDV_THRESH" */
@@ -17,12 +18,19 @@ typedef struct ucx_setting {
 } ucx_setting;
 
 typedef struct ucx_config {
-    ucx_setting given[XP_FOREIGN_MAX];
+    ucx_setting given[XP_FOREIGN_MAX + UCX_FITTED_MAX];
     size_t count;
 } ucx_config;
 
 /* -EINVAL for a key that this UCX does not have, or a value that it cannot read. */
 int ucx_config_parse(ucx_config *config, const xp_spec *spec, xp_error *why);
+
+/* Under a locked-memory limit too low for UCX's RDMA defaults, adds settings for small queues, as
+ * if the spec had them. Call it once. */
+void ucx_config_fit_lock_limit(ucx_config *config);
+
+/* -ENOMEM if not even those fit, which UCX would find only as a connection is made. */
+int ucx_config_check_lock_limit(xp_error *why);
 
 /* UCP's configuration with the spec applied, for the caller to release. */
 int ucx_config_read(const ucx_config *config, ucp_config_t **out, xp_error *why);

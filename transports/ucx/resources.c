@@ -122,6 +122,9 @@ int ucx_resources_probe(ucx_resources *out, ucx_config *config, xp_error *why) {
     if (result != 0) return result;
     result = probe(out, config, ucp, why);
     ucp_config_release(ucp);
+    if (result == 0 && out->wires == UCX_WIRE(XP_WIRE_RDMA))
+        result = ucx_config_check_lock_limit(why);
+    if (out->wires & UCX_WIRE(XP_WIRE_RDMA)) ucx_config_fit_lock_limit(config);
     return result;
 }
 
