@@ -46,7 +46,7 @@ conformance_in_lab() {
     local log=$scratch/log$BASHPID
     echo "kernel $1: ${*:3} ($2)"
     tools/lab --no-build --kernel "$1" env XPORT_PLUGIN_DIR="$stage/lib/xport" \
-        XPORT_TEST_SPECS="${*:3}" "$conformance" \
+        ASAN_OPTIONS=intercept_tls_get_addr=0 XPORT_TEST_SPECS="${*:3}" "$conformance" \
         --gtest_brief=1 --gtest_filter="$2" | tee "$log"
     grep -q 'PASSED  ] [1-9]' "$log" || fail "no test ran"
 }
