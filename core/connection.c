@@ -46,12 +46,16 @@ static void stop(xp_conn *conn) {
     xp_conn_wake(conn);
 }
 
+/* Each end has everything, and we know it. */
+static bool delivered(const xp_conn *conn) {
+    return conn->tx.byes && conn->rx.fin_seen;
+}
+
 void xp_conn_end(xp_conn *conn, const xp_error *why) {
     if (!xp_conn_alive(conn)) return;
     char peer[XP_ADDRESS_MAX];
     xp_address_format(&conn->peer, peer);
-    if (conn->tx.fin_sent && conn->rx.fin_seen && why->code != -ECONNABORTED &&
-        why->code != -ETIMEDOUT) {
+    if (delivered(conn) && why->code != -ECONNABORTED) {
         /* A peer that has said and heard everything may leave before its last word arrives. */
         xp_error_set(&conn->cause, 0, "the connection is closed");
     } else if (conn->state == XP_CONN_GREETING && why->code == -ECONNRESET) {
@@ -76,9 +80,14 @@ void xp_disconnect(xp_conn *conn, unsigned flags) {
     xp_conn_wake(conn);
 }
 
-/* BYE says that the peer has everything; ours need only have been handed to the backend. */
-static bool drained(const xp_conn *conn) {
-    return conn->tx.bye_seen && conn->rx.fin_seen && !(conn->tx.due & 1U << XP_UNIT_BYE);
+/* An end leaves only when the peer knows as much, so that losing the connection is clean there. */
+static void finish_drain(xp_conn *conn) {
+    if (conn->tx.byes == 2) {
+        XP_CONN_FAIL(conn, 0, "drained");
+    } else if (!conn->tx.bye_repeated) {
+        conn->tx.bye_repeated = true;
+        xp_conn_owe(conn, XP_UNIT_BYE);
+    }
 }
 
 static void destroy(xp_conn *conn) {
@@ -103,7 +112,7 @@ void xp_conn_attend(xp_conn *conn) {
     if (conn->state != XP_CONN_DIALING && xp_conn_alive(conn)) {
         xp_receive_attend(conn);
         if (xp_conn_alive(conn)) xp_send_attend(conn);
-        if (drained(conn)) XP_CONN_FAIL(conn, 0, "drained");
+        if (delivered(conn)) finish_drain(conn);
     }
     if (conn->state == XP_CONN_FAILED) {
         conn->state = XP_CONN_LEAVING;

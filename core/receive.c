@@ -20,7 +20,7 @@ static void take_control(xp_conn *conn, xp_header header, const uint8_t *body) {
     } else if (kind == XP_UNIT_PONG) {
         conn->tx.pinged = false;
     } else if (kind == XP_UNIT_BYE && conn->tx.fin_sent) {
-        conn->tx.bye_seen = true;
+        if (conn->tx.byes < 2) conn->tx.byes++;
         xp_conn_wake(conn);
     } else if (kind != XP_UNIT_CREDIT) {
         xp_conn_violation(conn, "a unit of an unknown kind");

@@ -63,7 +63,9 @@ typedef struct xp_sender {
     uint32_t pack_count;
     bool blocked; /* WRITABLE is owed */
     bool fin_sent;
-    bool bye_seen;
+    bool bye_repeated;
+    uint8_t byes; /* from the peer: one says that it has all of ours, two that it knows we have all
+                     of its */
     bool pinged;
     uint8_t *pack;
     xp_op_queue ops;

@@ -20,7 +20,7 @@ typedef enum xp_unit_kind {
     /* These are acted on as they arrive. */
     XP_UNIT_HELLO,   /* body: version and limits */
     XP_UNIT_CREDIT,  /* only the header's `ack` matters */
-    XP_UNIT_BYE,     /* your FIN and all before it were delivered */
+    XP_UNIT_BYE,     /* your FIN and all before it were delivered; repeated once yours is heard */
     XP_UNIT_PING,    /* are you there? */
     XP_UNIT_PONG,    /* yes */
     XP_UNIT_BACKEND, /* this and above: a backend's own, never shown to core */

@@ -99,6 +99,9 @@ protected:
     static void Compare(const rig_end *from, const rig_end *to, Fate fate) {
         ASSERT_LE(to->inbox.count, from->posted);
         ExpectSame(from, to);
+        if (from->status == 0) {
+            EXPECT_EQ(to->inbox.count, from->posted);
+        }
         if (fate != Fate::kAborted) {
             EXPECT_EQ(from->status, 0) << from->cause;
         }

@@ -49,6 +49,7 @@ static inline void take_receive(verbs_ctx *ctx, verbs_lane *lane, const struct i
     verbs_rq *const rq = ctx->shared.srq ? &ctx->shared : &conn->rq;
     rq->posted -= !rq->srq; /* the shared queue is counted for a whole poll at once */
     ctx->latest_completed = buffer->post;
+    if (conn) conn->past_post = buffer->post;
     buffer->post = 0;
     if (alive) take_unit(conn, buffer->data, done->byte_len);
     verbs_pool_give(&rq->pool, buffer);

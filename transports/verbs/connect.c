@@ -71,6 +71,7 @@ verbs_conn *verbs_adopt(xp_conn *base) {
     xp_list_init(&conn->ring_in.polled);
     xp_list_append(&verbs_ctx_of(conn)->conns, &conn->node);
     conn->gid_index = -1;
+    conn->past_post = verbs_ctx_of(conn)->latest_completed;
     return conn;
 }
 

@@ -97,6 +97,17 @@ uint32_t verbs_pool_posted_after(const verbs_pool *pool, uint64_t post) {
     return count;
 }
 
+void verbs_pool_reclaim(verbs_pool *pool, uint64_t through_post) {
+    for (verbs_slab *slab = pool->slabs; slab; slab = slab->next) {
+        for (verbs_buffer *buffer = slab->buffers; buffer != slab->buffers + slab->count;
+             buffer++) {
+            if (!buffer->post || buffer->post > through_post) continue;
+            buffer->post = 0;
+            verbs_pool_give(pool, buffer);
+        }
+    }
+}
+
 void verbs_pool_free(verbs_ctx *ctx, verbs_pool *pool) {
     for (verbs_slab *slab = pool->slabs, *next = NULL; slab; slab = next) {
         next = slab->next;

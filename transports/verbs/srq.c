@@ -5,8 +5,8 @@
 #define POST_BATCH 64U
 #define OWN_REFILL_MAX 8U
 /* Units outside the credit window that a peer can have on the way at once, besides two for each
- * offer: five of credits, three about rings, and HELLO, BYE, PING and PONG. */
-#define CONTROL_UNITS 12U
+ * offer: five of credits, three about rings, two BYEs, HELLO, PING and PONG. */
+#define CONTROL_UNITS 13U
 
 static int post_batch(verbs_ctx *ctx, verbs_rq *rq) {
     struct ibv_recv_wr requests[POST_BATCH];
@@ -129,10 +129,19 @@ void verbs_srq_suspect_loss(verbs_ctx *ctx) {
     replace_lost(ctx);
 }
 
-/* A buffer that was overtaken may only be slow, so it is replaced and never reused. */
+static uint64_t oldest_in(const xp_list *conns, uint64_t oldest) {
+    XP_LIST_EACH(node, conns)
+    oldest = verbs_min(oldest, XP_CONTAINER(node, verbs_conn, node)->past_post);
+    return oldest;
+}
+
+/* A buffer that was overtaken may only be slow, so it is replaced, and reused only once every
+ * connection is past it. */
 void verbs_srq_audit(verbs_ctx *ctx) {
     if (ctx->latest_completed <= ctx->suspect_posts) return;
     ctx->suspects = 0;
+    verbs_pool_reclaim(&ctx->shared.pool,
+                       oldest_in(&ctx->conns, oldest_in(&ctx->leaving, ctx->suspect_posts)));
     ctx->shared.posted = verbs_pool_posted_after(&ctx->shared.pool, ctx->suspect_posts);
     replace_lost(ctx);
 }

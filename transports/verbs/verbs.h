@@ -72,6 +72,7 @@ struct ibv_mr *verbs_map(verbs_ctx *ctx, size_t len, int access);
 void verbs_unmap(verbs_ctx *ctx, struct ibv_mr *region);
 int verbs_pool_grow(verbs_ctx *ctx, verbs_pool *pool, uint32_t count, uint32_t size);
 uint32_t verbs_pool_posted_after(const verbs_pool *pool, uint64_t post);
+void verbs_pool_reclaim(verbs_pool *pool, uint64_t through_post);
 void verbs_pool_free(verbs_ctx *ctx, verbs_pool *pool);
 int verbs_mr_pin(xp_mr *base);
 void verbs_mr_unpin(xp_mr *base);
@@ -270,8 +271,9 @@ struct verbs_conn {
     int32_t gid_index;
     uint64_t token; /* the listener's name for this connection, by which further lanes join */
     xp_list ops;
-    xp_list waiting; /* in verbs_ctx.waiting while it needs room to send, or memory to pin */
-    xp_list node;    /* in verbs_ctx.conns or verbs_ctx.leaving */
+    xp_list waiting;    /* in verbs_ctx.waiting while it needs room to send, or memory to pin */
+    xp_list node;       /* in verbs_ctx.conns or verbs_ctx.leaving */
+    uint64_t past_post; /* no SRQ buffer up to this post can still be filling for this peer */
     uint64_t leave_by_ns;
     verbs_rq rq;
     verbs_lane lanes[VERBS_LANES_MAX];
