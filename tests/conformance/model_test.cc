@@ -95,7 +95,6 @@ protected:
         if (end->offered) end_answer(end);
     }
 
-    // Once both ends drain, an abort at one may go unnoticed at the other (docs/library.md).
     static void Compare(const rig_end *from, const rig_end *to, Fate fate) {
         ASSERT_LE(to->inbox.count, from->posted);
         ExpectSame(from, to);

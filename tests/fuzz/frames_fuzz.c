@@ -13,11 +13,11 @@ static const uint8_t hello[] =
     "\5\30\0\0\0\0\0\0xprt\1\0\0\0\377\377\0\0\377\377\0\0\377\0\0\0\377\0\0\0";
 
 static void settle(xp_ctx *ctx, victim *app) {
-    int polls = 0;
-    do {
-        REQUIRE(polls++ < POLLS_MAX);
+    for (int polls = 0, quiet = 0; quiet < 2; polls++) {
+        REQUIRE(polls < POLLS_MAX);
         victim_catch_up(app);
-    } while (xp_poll(ctx, victim_handle, app, 0) > 0 || xp_poll(ctx, victim_handle, app, 0) > 0);
+        quiet = xp_poll(ctx, victim_handle, app, 0) > 0 ? 0 : quiet + 1;
+    }
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
