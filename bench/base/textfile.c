@@ -25,9 +25,10 @@ char *textfile_read(const char *path, size_t max_mib, xp_error *why) {
     struct stat facts = {0};
     FILE *file = fopen(path, "re");
     const bool large = file && fstat(fileno(file), &facts) == 0 && (size_t)facts.st_size > max;
-    /* Pages cost nothing until they are read into. */
-    char *text = must_calloc(large ? 1 : max + 2, 1);
-    const size_t len = file && !large ? fread(text, 1, max + 1, file) : 0;
+    const size_t room =
+        S_ISREG(facts.st_mode) ? (size_t)facts.st_size : max; /* a pipe has no size */
+    char *text = must_calloc(file && !large ? room + 2 : 1, 1);
+    const size_t len = file && !large ? fread(text, 1, room + 1, file) : 0;
     int rc = 0;
     if (!file || ferror(file)) {
         rc = xp_error_set(why, -EINVAL, "cannot read %.200s: %s", path, strerror(errno));
