@@ -30,8 +30,16 @@ TEST_P(Misuse, BadAddresses) {
         EXPECT_TRUE(Refused(client, xp_connect(client->ctx, address.c_str(), nullptr, &conn)));
         EXPECT_TRUE(Refused(client, xp_listen(client->ctx, address.c_str(), nullptr, 0)));
     }
-    EXPECT_TRUE(Refused(client, xp_listen(client->ctx, server->address, nullptr, 0)));
     EXPECT_TRUE(Refused(server, xp_listen(server->ctx, (Host() + ":0").c_str(), nullptr, 0)));
+    Connect(server, Listen(client));
+}
+
+TEST_P(Misuse, APortInUseIsNamedWithItsRemedy) {
+    EXPECT_EQ(xp_listen(client->ctx, server->address, nullptr, 0), -EADDRINUSE);
+    const std::string text = xp_last_error(client->ctx)->text;
+    EXPECT_NE(text.find(server->address), std::string::npos) << text;
+    EXPECT_NE(text.find("choose another port"), std::string::npos) << text;
+    Connect(client, server);
     Connect(server, Listen(client));
 }
 

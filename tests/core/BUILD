@@ -6,6 +6,7 @@ xp_test(
     deps = [
         "//:xport",
         "//core:support",
+        "//tests/conformance:fixture",
         "//tests/wrappers",
     ],
 )

@@ -122,6 +122,7 @@ static void on_arrival(rig_end *self, const xp_event *event) {
     REQUIRE(self, !self->offered, "a message passed an unanswered OFFER");
     REQUIRE(self, offer == (event->len > self->info.eager_max),
             "%zu bytes came on the wrong side of eager_max %zu", event->len, self->info.eager_max);
+    REQUIRE(self, !self->gap, "a message after a RECEIVED that failed");
     if (offer) {
         self->offered = true;
         self->offer = event->offer;
@@ -141,8 +142,10 @@ static void on_completion(rig_end *self, const xp_event *event) {
         return;
     }
     parcel *item = parcel_pop(queue);
+    REQUIRE(self, !received || event->status != 0 || !self->gap, "RECEIVED after one that failed");
     if (event->status != 0) {
         self->failed++;
+        self->gap |= received;
     } else if (received && REQUIRE(self, event->data == item->data && event->len == item->len,
                                    "RECEIVED does not match its OFFER and buffer")) {
         log_arrival(self, event);

@@ -43,6 +43,7 @@ typedef struct rig_end {
     size_t offer_len;
     size_t events[XP_EVENT_CLOSED + 1]; /* counts, by type */
     size_t failed;                      /* operations that ended with an error */
+    bool gap;                           /* one of them was a receive */
     parcel_queue sending;
     parcel_queue receiving;
     bool named; /* the library has this as `conn_user` */
