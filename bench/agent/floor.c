@@ -96,6 +96,10 @@ static int floor_start_listening(void *self, const char *address, char bound[XP_
     return 0;
 }
 
+static int suspect_other(const floor_rank *rank, int rc) {
+    return seat_suspect(rank->place, 1 - rank->place->rank, rc);
+}
+
 static int floor_connect(void *self, topology *linked, const json_t *addresses) {
     (void)linked;
     const floor_rank *rank = self;
@@ -106,7 +110,7 @@ static int floor_connect(void *self, topology *linked, const json_t *addresses) 
     } else if (xp_address_parse(get_text(addresses, "0"), &end->peer, end->why) == 0) {
         end->control = floor_dial(&end->peer, end->nonce, end->why);
     }
-    if (end->why->code) return end->why->code;
+    if (end->why->code) return suspect_other(rank, end->why->code);
     getsockname(end->control, &end->local.any, &(socklen_t){sizeof end->local});
     getpeername(end->control, &end->peer.any, &(socklen_t){sizeof end->peer});
     return 0;
@@ -122,13 +126,13 @@ static int floor_enter(void *self, const pattern *traffic) {
     const floor_rank *rank = self;
     rank->end->size = rank->place->size;
     rank->end->streams = traffic->streams;
-    return rank->wire->enter(rank->end);
+    return suspect_other(rank, rank->wire->enter(rank->end));
 }
 
 static int floor_run(void *self, const pattern *traffic) {
     (void)traffic;
     const floor_rank *rank = self;
-    return floor_pass(rank->wire, rank->end, rank->place);
+    return suspect_other(rank, floor_pass(rank->wire, rank->end, rank->place));
 }
 
 static void floor_leave(void *self) {

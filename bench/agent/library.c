@@ -46,7 +46,9 @@ static void library_leave(void *self) {
 static int library_describe(void *self, size_t index, xp_conn_info *out) {
     session *run = self;
     if (index == run->link_count) return 0;
-    return xp_describe(run->links[index]->conn, out) ? session_fail(run) : 1;
+    const peer_link *link = run->links[index];
+    if (xp_describe(link->conn, out) == 0) return 1;
+    return seat_suspect(run->place, link->peer, session_fail(run));
 }
 
 static int library_idle(void *self) {

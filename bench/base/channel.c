@@ -114,3 +114,7 @@ int channel_receive(channel *line, json_t **out, xp_error *why) {
 uint64_t channel_beat_ns(uint64_t timeout_ns) {
     return MIN(timeout_ns / 8, XP_SECOND);
 }
+
+uint64_t channel_patience_ns(uint64_t timeout_ns) {
+    return timeout_ns - 2 * channel_beat_ns(timeout_ns);
+}

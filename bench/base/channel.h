@@ -34,4 +34,8 @@ int channel_receive(channel *line, json_t **out, xp_error *why);
 /* An agent that has not been heard for several beats is stopped, not slow. */
 uint64_t channel_beat_ns(uint64_t timeout_ns);
 
+/* How long the coordinator waits, so that it is done within the timeout of a fault: it may learn of
+ * the last progress a beat late, and it keeps another beat for cleaning up. */
+uint64_t channel_patience_ns(uint64_t timeout_ns);
+
 #endif

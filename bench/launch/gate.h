@@ -5,7 +5,8 @@
  *   gate:   {"type": "gate", "version"}, or {"type": "refused"} and the end
  *   caller: {"type": "start", "env"}
  *
- * The agent's own conversation follows. If the agent dies, a "failed" message ends it. */
+ * The agent's own conversation follows. If the agent dies, a "failed" message with "gone" ends it.
+ */
 #ifndef XPORT_BENCH_LAUNCH_GATE_H
 #define XPORT_BENCH_LAUNCH_GATE_H
 

@@ -14,8 +14,8 @@
 #define PATIENCE_NS (60 * XP_SECOND)
 
 static void report(channel *caller, const xp_error *why) {
-    json_t *message =
-        json_pack("{ss si so}", "type", "failed", "code", -why->code, "cause", new_text(why->text));
+    json_t *message = json_pack("{ss si so sb}", "type", "failed", "code", -why->code, "cause",
+                                new_text(why->text), "gone", true);
     channel_send(caller, message, PATIENCE_NS, NULL);
     json_decref(message);
 }

@@ -10,9 +10,6 @@
 #include "bench/base/must.h"
 #include "core/error.h"
 
-/* For a keeper to end its agent, which would otherwise overlap the next launch. */
-#define HANG_UP_NS (100 * XP_MILLISECOND)
-
 static int call(const gate_launcher *self, const gate_site *site, channel *out, xp_error *why) {
     xp_error cause;
     const int rc = gate_call(&site->address, site->pass.token, self->timeout_ns, out, &cause);
@@ -47,8 +44,7 @@ static int gates_start(const launcher *base, uint32_t rank, uint32_t ranks, json
 }
 
 /* The keeper hangs up once its agent is gone, and says so first if that went badly. */
-static int await_end(channel *line, uint64_t grace_ns, xp_error *why) {
-    const uint64_t deadline = clock_now() + grace_ns;
+static int await_end(channel *line, uint64_t deadline, xp_error *why) {
     int result = 0;
     for (uint64_t now = clock_now(); now < deadline; now = clock_now()) {
         json_t *message = NULL;
@@ -68,7 +64,8 @@ static int gates_stop(const launcher *base, agent_handle *handle, uint64_t grace
     const launcher *here = &((const gate_launcher *)base)->here.base;
     if (handle->pid) return here->stop(here, handle, grace_ns, why);
     if (!grace_ns) shutdown(handle->line.out, SHUT_WR);
-    const int rc = await_end(&handle->line, MAX(grace_ns, HANG_UP_NS), why);
+    /* An agent that its keeper has yet to end would overlap the next launch. */
+    const int rc = await_end(&handle->line, MAX(clock_now() + grace_ns, handle->gone_by_ns), why);
     channel_close(&handle->line);
     return rc;
 }
@@ -92,7 +89,7 @@ int gates_open(gate_launcher *self, gate_kind kind, const gate_pass *passes, siz
     *self = (gate_launcher){
         .base = {.start = gates_start, .stop = gates_stop, .host_count = (uint32_t)count + 1},
         .here = launcher_local(NULL),
-        .timeout_ns = timeout_ns,
+        .timeout_ns = channel_patience_ns(timeout_ns),
         .sites = must_calloc(count, sizeof *self->sites)};
     while (self->count < count) {
         gate_site *site = &self->sites[self->count];

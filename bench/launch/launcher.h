@@ -15,6 +15,7 @@ typedef struct agent_handle {
     const char *host;    /* borrowed; NULL: the name that the agent gives */
     const char *address; /* borrowed: where it listens for data; NULL: the agent chooses */
     stderr_log log;      /* if it is open, process_start() makes it the child's stderr */
+    uint64_t gone_by_ns; /* how long stop() without grace may wait to see it go */
 } agent_handle;
 
 /* Embedded first in each launcher's own struct. */

@@ -1,6 +1,7 @@
 #include "bench/launch/team.h"
 
 #include <errno.h>
+#include <inttypes.h>
 #include <string.h>
 #include <sys/epoll.h>
 #include <sys/param.h>
@@ -13,8 +14,9 @@
 #include "core/error.h"
 #include "core/units.h"
 
-/* How long a report of a lost connection waits for news of the peer, which says more. */
+/* How much later than a lost connection the news of an agent's death may come. */
 #define BLAME_GRACE_NS (300 * XP_MILLISECOND)
+#define HANG_UP_NS (100 * XP_MILLISECOND)
 #define SILENT_BEATS 3
 
 /* The state of one team_gather(). */
@@ -22,9 +24,15 @@ typedef struct gathering {
     const char *type;
     uint32_t missing;
     uint64_t moved_ns; /* when any rank last made progress */
-    uint64_t blame_ns; /* 0, or when to settle for the lost connection in `failure` */
-    uint64_t lost_peer;
+    uint64_t due_ns;   /* no deadline passes before this */
+    bool awaiting;     /* `failure` holds a lost connection, and news of its other end is due */
+    uint32_t lost_peer;
+    bool mutual; /* that end has reported it too */
 } gathering;
+
+static uint64_t patience_of(const team *crew) {
+    return channel_patience_ns(crew->timeout_ns);
+}
 
 static int blame(team *crew, uint32_t rank, const xp_error *why) {
     crew->failure = (team_failure){.error = *why, .rank = rank};
@@ -50,7 +58,7 @@ static int blame_silence(team *crew, uint32_t rank) {
     xp_error why;
     const agent_handle *handle = &crew->members[rank].handle;
     xp_error_set(&why, -ETIMEDOUT,
-                 handle->line.banner_left ? "no agent started within %s (--timeout)"
+                 handle->line.banner_left ? "no agent started within %s; raise --timeout"
                                           : "the agent was silent for %s: it is stopped or cut off",
                  xp_format_time(silence - silence % (10 * XP_MILLISECOND), text));
     stderr_log_explain(&handle->log, &why);
@@ -97,23 +105,46 @@ int team_start(team *crew) {
 
 int team_send(team *crew, uint32_t rank, json_t *order) {
     xp_error why;
-    const int rc = channel_send(&crew->members[rank].handle.line, order, crew->timeout_ns, &why);
+    const int rc = channel_send(&crew->members[rank].handle.line, order, patience_of(crew), &why);
     json_decref(order);
     return rc ? blame_channel(crew, rank, &why) : 0;
 }
 
-static int on_failed(team *crew, gathering *wait, uint32_t rank, const json_t *message) {
-    const json_t *lost = json_object_get(message, "lost_peer");
-    if (json_is_integer(lost) && wait->blame_ns) return 0;
+static int take_failure(team *crew, uint32_t rank, const json_t *message) {
     const uint64_t code = get_count(message, "code");
     xp_error why;
     xp_error_set(&why, code && code <= EHWPOISON && code != EINTR ? -(int)code : -EIO, "%s",
                  get_text(message, "cause"));
-    blame(crew, rank, &why);
-    crew->failure.own = !json_is_integer(lost);
-    wait->blame_ns = crew->waited_ns + BLAME_GRACE_NS;
-    wait->lost_peer = get_count(message, "lost_peer");
-    return crew->failure.own ? why.code : 0;
+    return blame(crew, rank, &why);
+}
+
+/* An agent that lives is heard in this time. */
+static uint64_t answer_ns(const team *crew) {
+    return channel_beat_ns(crew->timeout_ns) + BLAME_GRACE_NS;
+}
+
+static void await_peer(const team *crew, gathering *wait, uint32_t peer) {
+    wait->lost_peer = peer;
+    wait->awaiting = true;
+    wait->mutual = false;
+    wait->due_ns = MIN(crew->waited_ns + answer_ns(crew), wait->moved_ns + patience_of(crew));
+}
+
+static int on_failed(team *crew, gathering *wait, uint32_t rank, const json_t *message) {
+    const uint64_t peer = get_count(message, "lost_peer");
+    if (!json_is_integer(json_object_get(message, "lost_peer")) || peer >= crew->size) {
+        const int rc = take_failure(crew, rank, message);
+        crew->failure.own = !get_flag(message, "gone");
+        return rc;
+    }
+    if (!wait->awaiting || (rank == wait->lost_peer && peer != crew->failure.rank)) {
+        take_failure(crew, rank, message);
+        await_peer(crew, wait, (uint32_t)peer);
+    } else if (rank == wait->lost_peer) {
+        wait->mutual = true;
+        wait->due_ns = MIN(wait->due_ns, crew->waited_ns + BLAME_GRACE_NS);
+    }
+    return 0;
 }
 
 static int on_message(team *crew, gathering *wait, uint32_t rank, json_t *message) {
@@ -149,67 +180,84 @@ static int on_readable(team *crew, gathering *wait, uint32_t rank) {
     return rc;
 }
 
-static int check_deadlines(team *crew, const gathering *wait) {
-    const uint64_t now = crew->waited_ns;
-    const uint64_t beats = SILENT_BEATS * channel_beat_ns(crew->timeout_ns);
-    if (wait->blame_ns && now < wait->blame_ns) return 0;
-    if (wait->blame_ns) {
+static bool is_silent(const team *crew, uint32_t rank) {
+    return crew->waited_ns - crew->members[rank].heard_ns >
+           SILENT_BEATS * channel_beat_ns(crew->timeout_ns);
+}
+
+/* No agent's death was reported in time, and a launcher may never report it. A rank whose end of a
+ * connection vanished, and that does not complain itself, is the one that died. */
+static int settle_blame(team *crew, const gathering *wait) {
+    const team_failure report = crew->failure;
+    if (wait->mutual) return report.error.code;
+    if (report.error.code != -ECONNRESET && report.error.code != -EPIPE) {
         const bool silent =
-            wait->lost_peer < crew->size && now - crew->members[wait->lost_peer].heard_ns > beats;
-        return silent ? blame_silence(crew, (uint32_t)wait->lost_peer) : crew->failure.error.code;
+            is_silent(crew, wait->lost_peer) ||
+            crew->waited_ns - crew->members[wait->lost_peer].heard_ns >= answer_ns(crew);
+        return silent ? blame_silence(crew, wait->lost_peer) : report.error.code;
     }
-    /* When all stand still, one that is silent too is the likely cause. */
-    const bool stalled = now - wait->moved_ns > crew->timeout_ns;
+    xp_error why;
+    xp_error_set(&why, report.error.code, "this rank was lost, as rank %" PRIu32 " reports: %s",
+                 report.rank, report.error.text);
+    return blame(crew, wait->lost_peer, &why);
+}
+
+static int check_deadlines(team *crew, gathering *wait) {
+    const uint64_t patience = patience_of(crew);
+    const bool stalled = crew->waited_ns - wait->moved_ns >= patience;
+    wait->due_ns = wait->moved_ns + patience;
     uint32_t late = 0;
     for (uint32_t rank = crew->size; rank-- > 0;) {
         const member *one = &crew->members[rank];
         if (one->reply || !one->started) continue;
-        if (now - one->heard_ns > (stalled ? beats : crew->timeout_ns)) {
+        /* When all stand still, one that is silent too is the likely cause. */
+        if (crew->waited_ns - one->heard_ns >= patience || (stalled && is_silent(crew, rank))) {
             return blame_silence(crew, rank);
         }
+        wait->due_ns = MIN(wait->due_ns, one->heard_ns + patience);
         late = rank;
     }
     if (!stalled) return 0;
     char text[XP_UNIT_TEXT_MAX];
     xp_error why;
-    xp_error_set(
-        &why, -ETIMEDOUT,
-        "no progress for %s, though the agents live: the link is cut, or one message takes "
-        "longer than --timeout",
-        xp_format_time(crew->timeout_ns, text));
+    xp_error_set(&why, -ETIMEDOUT,
+                 "no progress for %s, though the agents live: the link is cut, or one message "
+                 "takes that long and needs a higher --timeout",
+                 xp_format_time(patience, text));
     return blame(crew, late, &why);
 }
 
-static int wait_once(team *crew, gathering *wait, uint64_t slice_ns) {
+static int wait_once(team *crew, gathering *wait) {
+    /* The coordinator shares cores with the ranks, so it wakes seldom. */
+    const uint64_t beat = channel_beat_ns(crew->timeout_ns);
+    const uint64_t slice_ns = MIN(beat, wait->due_ns - crew->waited_ns);
     struct epoll_event events[64];
     const uint64_t before = clock_now();
     const int count = interrupt_signal() ? 0
                                          : epoll_wait(crew->epoll_fd, events, COUNT_OF(events),
                                                       clock_ms(slice_ns));
     const uint64_t waited = clock_now() - before;
-    crew->waited_ns += MIN(waited, 2 * slice_ns);
+    crew->waited_ns += MIN(waited, slice_ns + beat);
     int rc = 0;
     for (int i = 0; i < count && !rc; i++) rc = on_readable(crew, wait, events[i].data.u32);
     return interrupt_signal() ? xp_error_set(&crew->failure.error, -EINTR, "interrupted") : rc;
 }
 
 int team_gather(team *crew, const char *type) {
-    gathering wait = {.type = type, .missing = crew->size, .moved_ns = crew->waited_ns};
+    gathering wait = {.type = type,
+                      .missing = crew->size,
+                      .moved_ns = crew->waited_ns,
+                      .due_ns = crew->waited_ns + patience_of(crew)};
     for (uint32_t rank = 0; rank < crew->size; rank++) {
         json_decref(crew->members[rank].reply);
         crew->members[rank].reply = NULL;
         crew->members[rank].heard_ns = crew->waited_ns;
     }
-    /* The coordinator shares cores with the ranks, so it wakes seldom. */
-    const uint64_t beat = channel_beat_ns(crew->timeout_ns);
-    uint64_t checked_ns = crew->waited_ns;
     int rc = 0;
     while (!rc && wait.missing) {
-        const uint64_t slice = wait.blame_ns ? MIN(beat, BLAME_GRACE_NS) : beat;
-        rc = wait_once(crew, &wait, slice);
-        if (rc || !wait.missing || crew->waited_ns - checked_ns < slice / 2) continue;
-        checked_ns = crew->waited_ns;
-        rc = check_deadlines(crew, &wait);
+        rc = wait_once(crew, &wait);
+        if (rc || !wait.missing || crew->waited_ns < wait.due_ns) continue;
+        rc = wait.awaiting ? settle_blame(crew, &wait) : check_deadlines(crew, &wait);
     }
     return rc ? rc : crew->failure.error.code;
 }
@@ -217,13 +265,15 @@ int team_gather(team *crew, const char *type) {
 int team_dismiss(team *crew) {
     for (uint32_t rank = 0; rank < crew->size; rank++) {
         xp_error why;
-        if (stop(crew, rank, crew->timeout_ns, &why)) return blame(crew, rank, &why);
+        if (stop(crew, rank, patience_of(crew), &why)) return blame(crew, rank, &why);
     }
     return 0;
 }
 
 void team_free(team *crew) {
+    const uint64_t gone_by = clock_now() + MIN(HANG_UP_NS, channel_beat_ns(crew->timeout_ns) / 2);
     for (uint32_t rank = 0; rank < crew->size; rank++) {
+        crew->members[rank].handle.gone_by_ns = gone_by;
         stop(crew, rank, 0, NULL);
         json_decref(crew->members[rank].reply);
     }

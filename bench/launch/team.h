@@ -18,7 +18,7 @@ typedef struct member {
 typedef struct team_failure {
     xp_error error; /* -EINTR: the user interrupted */
     uint32_t rank;
-    bool own; /* the rank itself reported it, and not about a connection */
+    bool own; /* the rank lives and reported it, and not about a connection */
 } team_failure;
 
 typedef struct team {

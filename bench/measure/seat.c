@@ -1,9 +1,18 @@
 #include "bench/measure/seat.h"
 
+#include <errno.h>
 #include <sys/param.h>
 
 /* A longer gap between two readings of the clock means that another process had the core. */
 #define GAP_MAX_NS UINT64_C(20000)
+
+int seat_suspect(seat *place, uint32_t peer, int rc) {
+    if (rc == -ECONNRESET || rc == -ECONNREFUSED || rc == -EPIPE || rc == -ENOTCONN ||
+        rc == -ETIMEDOUT || rc == -EIO) {
+        place->lost_peer = peer;
+    }
+    return rc;
+}
 
 void seat_spin(seat *place) {
     uint64_t last = clock_now();

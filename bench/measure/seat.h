@@ -44,4 +44,8 @@ static inline xp_error *seat_why(seat *place) {
     return place->error.code ? NULL : &place->error;
 }
 
+/* Returns `rc`, from a call on the connection to `peer`, and notes if its death would explain it.
+ */
+int seat_suspect(seat *place, uint32_t peer, int rc);
+
 #endif

@@ -98,7 +98,7 @@ static int dial(session *run, uint32_t peer, const json_t *addresses) {
     for (uint64_t index = 0; index < run->place->params.peers; index++) {
         peer_link *link = add_link(run);
         if (xp_connect(run->ctx, get_text(addresses, key), link, &link->conn)) {
-            return session_fail(run);
+            return seat_suspect(run->place, peer, session_fail(run));
         }
         seat_link(run, link, peer, index);
     }

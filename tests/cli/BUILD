@@ -4,7 +4,7 @@ xp_binary(
     name = "rigged",
     testonly = True,
     srcs = ["rigged.c"],
-    linkopts = ["-Wl,--wrap=xp_send,--wrap=xp_describe,--wrap=pattern_find,--wrap=runner_init"],
+    linkopts = ["-Wl,--wrap=xp_open,--wrap=xp_send,--wrap=xp_recv,--wrap=xp_describe,--wrap=pattern_find,--wrap=runner_init"],
     deps = [
         "//bench/launch",
         "//bench/patterns",

@@ -37,6 +37,14 @@ if [[ $XPORT_TEST_SPECS == *sm* ]]; then
     says '^export XPORT=ucx:tls=sm$' "$out"
 fi
 
+# A row that fails costs only itself.
+saved=$TEST_TMPDIR/advice.json
+exits 3 env XPORT_FAULT=tcp:eager_max=16 "$rigged" advise -t tcp:eager_max=16 -t tcp --mix 64:1 \
+    --rounds 2 --time 5ms --wait sleep -o "$saved"
+says 'tcp:eager_max=16: rank . on .*signal 9'
+holds '(.complete | not) and [.failures[].transport] == ["tcp:eager_max=16"]' "$saved"
+holds '.advice.recommended == "tcp" and [.results[].rounds | length] == [2]' "$saved"
+
 # Record, advise, and run with the advice.
 table=$TEST_TMPDIR/sizes.csv
 exits 0 env XPORT_RECORD="$table" tests/cli/plain_rpc tcp 64:3,65536:1 20

@@ -38,7 +38,7 @@ faulty corrupt --verify --sizes 100000,8
 says_once 'rank 1 on .*phase measure .*message 3 from rank 0 differs at offset 77777'
 every '.size == 8'
 faulty lose --sizes 100000 --timeout 2s
-says_once 'no progress for 2s'
+says_once 'no progress for 1500ms'
 faulty wire --sizes 8,16
 says_once 'asks for tcp, but the traffic went over shm'
 
@@ -50,8 +50,14 @@ if ! compgen -G '/sys/class/infiniband/*' >/dev/null; then
     done
 fi
 
-# A round longer than --timeout is no stall.
-exits 0 "$xport" run stream --sizes 64k --wait sleep --rounds 1 --warmup 0 --time 3s --timeout 2s
+# A round longer than --timeout is no stall, even if its reader is slow.
+readers=()
+for spec in $XPORT_TEST_SPECS; do
+    out=$out$spec err=$err$spec exits 0 env XPORT_FAULT=slow-reader "$rigged" run stream -t "$spec" \
+        --sizes 64k --window 2 --wait sleep --rounds 1 --warmup 0 --time 3s --timeout 2s &
+    readers+=($!)
+done
+for reader in "${readers[@]}"; do wait "$reader"; done
 
 echo earlier >"$saved"
 for spec in $XPORT_TEST_SPECS; do

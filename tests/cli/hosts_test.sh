@@ -145,12 +145,12 @@ fails 3 "on one, phase start: .*version 0.0/7, but this is ${version#* }" \
 # Leaves the agent on `two` in $victim.
 measuring() {
     victim=$(pgrep -f '^[^ ]*xport agent$' | grep -xFf <(ip netns pids two)) &&
-        (($(cut -d' ' -f14,15 "/proc/$victim/stat" | tr ' ' +) > 5))
+        (($(cut -d' ' -f14,15 "/proc/$victim/stat" | tr ' ' +) > 25))
 }
 
-# interrupted SIGNAL VARIABLE STATUS
+# interrupted SIGNAL VARIABLE STATUS [FLAG...]
 interrupted() {
-    "$xport" run stream --hosts one,two --sizes 64k --wait sleep --time 100s >"$out" 2>"$err" &
+    "$xport" run stream --hosts one,two --sizes 64k --time 100s "${@:4}" >"$out" 2>"$err" &
     local coordinator=$! status=0
     eventually measuring
     kill "-$1" "${!2}"
@@ -159,7 +159,18 @@ interrupted() {
     eventually no_agents
 }
 
-interrupted KILL victim 3
+interrupted KILL victim 3 --wait sleep
 failed_once 'rank 1 on two, phase measure'
-interrupted INT coordinator 130
-interrupted KILL coordinator 137
+interrupted INT coordinator 130 --wait sleep
+interrupted KILL coordinator 137 --wait sleep
+
+# The rank that died is named even if its login stays open, so that only its peer reports anything.
+agent lingering <<END
+'$xport' "\$@" 2>/dev/null
+exec sleep 100
+END
+for spec in $XPORT_TEST_SPECS floor-tcp; do
+    [[ $spec == *tcp ]] || continue
+    interrupted KILL victim 3 -t "$spec" "${netns[@]}" --agent "$agent"
+    failed_once 'rank 1 on two, phase measure'
+done

@@ -1,4 +1,5 @@
 /* The command, with faults that $XPORT_FAULT switches on, and a pattern for any number of ranks. */
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -12,6 +13,8 @@
 #define FAULTY_OFFSET 77777
 #define SLOW_US 200000
 
+__typeof__(xp_open) __real_xp_open, __wrap_xp_open;
+__typeof__(xp_recv) __real_xp_recv, __wrap_xp_recv;
 __typeof__(xp_send) __real_xp_send, __wrap_xp_send;
 __typeof__(xp_describe) __real_xp_describe, __wrap_xp_describe;
 __typeof__(pattern_find) __real_pattern_find, __wrap_pattern_find;
@@ -30,6 +33,17 @@ static void drag(void) {
     const uint64_t trip = now - last;
     last = now;
     while (trip < XP_MILLISECOND && clock_now() < now + trip / 12) continue;
+}
+
+/* A fault that is a spec kills the agents of that row. */
+int __wrap_xp_open(const char *spec, xp_ctx **out, xp_error *why) {
+    if (fault_is(spec)) raise(SIGKILL);
+    return __real_xp_open(spec, out, why);
+}
+
+int __wrap_xp_recv(xp_conn *conn, uint64_t offer, void *buf, size_t cap, xp_mr *mr, void *user) {
+    if (fault_is("slow-reader")) usleep(SLOW_US);
+    return __real_xp_recv(conn, offer, buf, cap, mr, user);
 }
 
 int __wrap_xp_send(xp_conn *conn, const void *buf, size_t len, xp_mr *mr, unsigned flags,

@@ -18,6 +18,7 @@ ping=("$xport" run pingpong --sizes 8)
 
 idle() { ! pgrep -P "$server" >/dev/null; }
 has_agent() { agent=$(pgrep -f ' agent$' -P "$(pgrep -d, -P "$server" || echo "$server")"); }
+is_measuring() { has_agent && (($(cut -d' ' -f14,15 "/proc/$agent/stat" | tr ' ' +) > 10)); }
 gone() { [[ ! -e /proc/$1 ]]; }
 
 # Strangers run nothing, and hold nobody up: more silent ones than the server has room for.
@@ -37,10 +38,23 @@ exits 0 "$xport" compare "${client[@]}" "${rows[@]}" "${quick[@]}" --sizes 64k -
 holds '.complete and (.results | length > 1)' "$saved"
 ! grep -q "$token" "$saved" "$out" "$err" || fail "the token is in the results"
 
+# call MESSAGE...: opens $line as a client that has the token, and sends them.
+call() {
+    exec {line}<>"$socket"
+    printf %s "$token" >&"$line"
+    for message; do printf '\0\0\0%b%s' "\\x$(printf %x ${#message})" "$message" >&"$line"; done
+}
+
+# A client of another version is told both, and the next is served while it stays.
+call '{"type":"start"}' '{"type":"open","version":"0.0/7"}'
+cat <&"$line" >"$TEST_TMPDIR/answer" &
+eventually grep -qas 'the agent is version [0-9./]*, the coordinator 0.0/7' "$TEST_TMPDIR/answer"
+exits 0 "${ping[@]}" "${client[@]}" "${quick[@]}"
+kill $!
+exec {line}>&-
+
 # A client that has the token still sets no environment, and no UCX key that loads or writes.
-request='{"type":"start","env":{"LD_PRELOAD":"none.so"}}'
-exec {line}<>"$socket"
-printf '%s\0\0\0%b%s' "$token" "\\x$(printf %x ${#request})" "$request" >&"$line"
+call '{"type":"start","env":{"LD_PRELOAD":"none.so"}}'
 timeout 60 cat <&"$line" >"$out"
 says 'takes no environment' "$out"
 if [[ $XPORT_TEST_SPECS == *ucx* ]]; then
@@ -51,17 +65,18 @@ if [[ $XPORT_TEST_SPECS == *ucx* ]]; then
     [[ ! -e $TEST_TMPDIR/made ]] || fail "a spec wrote a file"
 fi
 
-# The client learns how the server's agent died.
+# The client learns how the server's agent died, and that ends the row.
 long=("${ping[@]}" "${client[@]}" --wait sleep --time 60s)
 eventually idle
-"${long[@]}" >"$out" 2>"$err" &
-eventually has_agent
+"$xport" run stream --sizes 64k,8 "${client[@]}" --wait sleep --time 60s --json >"$out" 2>"$err" &
+eventually is_measuring
 ! grep -q "$token" "/proc/$agent/"{cmdline,environ} || fail "an agent holds the token"
 kill -KILL "$agent"
 status=0
 wait $! || status=$?
 [[ $status == 3 ]] || fail "a lost agent gave status $status"
-says 'rank 1.*died of signal 9'
+says 'rank 1.*phase measure.*died of signal 9'
+holds '.results == [] and (.failures | length) == 1'
 
 # A killed client leaves nothing, not even a stopped agent, and the next one is served.
 eventually idle

@@ -13,6 +13,12 @@ exits 0 "$xport" tune -t tcp "${load[@]}" --sizes 64,32k -o "$saved"
 holds '.tune.stages[0].candidates | map(.value) == ["8k", "32k"] and (.[1].gain.value > 0)' "$saved"
 holds '.tune | .spec == .start or .verdict == "faster"' "$saved"
 
+# A candidate that fails costs only itself.
+exits 0 env XPORT_FAULT=tcp:eager_max=32k "$rigged" tune -t tcp "${load[@]}" --sizes 64,32k -o "$saved"
+says 'tcp:eager_max=32k: rank . on .*signal 9'
+holds '(.complete | not) and [.failures[].transport] == ["tcp:eager_max=32k"]' "$saved"
+holds '.tune | .spec == "tcp" and (.stages[0].candidates | map(.outcome)) == ["runs", "failed"]' "$saved"
+
 if [[ $XPORT_TEST_SPECS == *ucx* ]]; then
     exits 0 "$xport" tune -t ucx:tls=tcp,rndv_thresh=16k "${load[@]}" --sizes 64k --json
     holds '.tune.stages[0].note == "only RDMA has one"'

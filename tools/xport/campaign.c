@@ -36,7 +36,7 @@ const flag campaign_flags[] = {
      .max = XP_MESSAGE_MAX},
     {"rounds", FLAG_COUNT, FIELD(rounds), "7", "launches of each row", .min = 1, .max = 10000},
     {"seed", FLAG_COUNT, FIELD(seed), "auto", "of the order of rows", .max = UINT32_MAX},
-    {"timeout", FLAG_TIME, FIELD(timeout), "10s", "fail after so long without progress",
+    {"timeout", FLAG_TIME, FIELD(timeout), "10s", "fail within so long of the last progress",
      .min = 100 * XP_MILLISECOND, .max = XP_SECOND * 24 * 3600},
     {"direction", FLAG_CHOICE, FIELD(direction), "forward", "forward: the first host sends",
      .choices = directions},
