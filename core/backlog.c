@@ -68,10 +68,12 @@ void xp_backlog_drop(xp_ctx *ctx, xp_held_unit *unit) {
     ctx->spare_unit_count++;
 }
 
+/* Spares only ever grow, so they go too: one peer's burst is not paid for after it has left. */
 void xp_backlog_clear(xp_conn *conn) {
-    XP_LIST_EACH(node, &conn->rx.backlog) xp_backlog_drop(conn->ctx, unit_of(node));
-}
-
-void xp_backlog_free_spares(xp_ctx *ctx) {
+    xp_ctx *const ctx = conn->ctx;
+    XP_LIST_EACH(node, &conn->rx.backlog) free(unit_of(node));
     XP_LIST_EACH(node, &ctx->spare_units) free(unit_of(node));
+    xp_list_init(&conn->rx.backlog);
+    xp_list_init(&ctx->spare_units);
+    ctx->spare_unit_count = 0;
 }

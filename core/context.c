@@ -31,7 +31,6 @@ static int load(const xp_backend *backend, const xp_transport **out, xp_error *w
 static void destroy(xp_ctx *ctx) {
     xp_census_close(ctx->census);
     xp_loop_close(ctx);
-    xp_backlog_free_spares(ctx);
     xp_ops_free_spares(ctx);
     free(ctx);
 }

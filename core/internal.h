@@ -57,7 +57,6 @@ typedef struct xp_held_unit {
 void xp_backlog_add(xp_conn *conn, xp_header header, const uint8_t *body);
 void xp_backlog_drop(xp_ctx *ctx, xp_held_unit *unit);
 void xp_backlog_clear(xp_conn *conn);
-void xp_backlog_free_spares(xp_ctx *ctx);
 
 static inline void xp_emit(xp_conn *conn, xp_event *event) {
     xp_ctx *const ctx = conn->ctx;

@@ -16,7 +16,6 @@ xp_binary(
     ],
 )
 
-# Not ucx:tls=sm, where a kill can stop the server (docs/ucx.md).
 [sh_test(
     name = "brief_" + spec.replace(":tls=", "_"),
     size = "medium",
@@ -31,4 +30,7 @@ xp_binary(
         PLUGIN_ENV,
         UCX_NET_DEVICES = "lo",
     ),
-) for spec in ["tcp"] + (["ucx:tls=tcp"] if "ucx" in PLUGINS else [])]
+) for spec in ["tcp"] + ([
+    "ucx:tls=tcp",
+    "ucx:tls=sm",
+] if "ucx" in PLUGINS else [])]

@@ -14,4 +14,5 @@ load("//tools/bazel:defs.bzl", "xp_test")
     "peers_test",
     "process_test",
     "settings_test",
+    "shared_memory_test",
 ]]

@@ -3,6 +3,7 @@ load("//tools/bazel:defs.bzl", "xp_library", "xp_plugin")
 xp_library(
     name = "options",
     srcs = ["options.c"],
+    hdrs = ["options.h"],
     visibility = ["//transports:__pkg__"],
     deps = ["//core:backend"],
 )

@@ -12,10 +12,11 @@
 #include "transports/ucx/host.h"
 #include "transports/ucx/place.h"
 
-#define UCX_WORKERS_MAX 16
-#define UCX_SLOT_BITS 20 /* the low bits of a key; the rest are random */
+#define UCX_SITES_MAX 16
+#define UCX_DRAIN_ROUNDS_MAX 1024 /* progress calls in a row, to let UCX finish something */
+#define UCX_SLOT_BITS 20          /* the low bits of a key; the rest are random */
 #define UCX_SLOT_MASK ((UINT64_C(1) << UCX_SLOT_BITS) - 1)
-#define UCX_RECORD_ADDRESS_MAX 472
+#define UCX_RECORD_ADDRESS_MAX 464
 
 typedef enum ucx_message_id {
     UCX_AM_UNIT,  /* data: the unit's body */
@@ -34,14 +35,16 @@ typedef struct ucx_record {
     uint32_t kind;
     ucx_wires wires;
     uint64_t key;
-    uint64_t number;    /* a port, or the number of an endpoint pair */
-    uint64_t worker_id; /* not 0: `address` is that of a shared-memory worker */
+    uint64_t number;     /* a port, or the number of an endpoint pair */
+    uint64_t context_id; /* not 0: the sender would use shared memory */
+    uint64_t worker_id;  /* of the shared-memory worker at `address` */
     uint8_t address[UCX_RECORD_ADDRESS_MAX];
 } ucx_record;
 
 typedef enum ucx_record_kind {
     UCX_RECORD_CALL = 1, /* from the connecting side */
     UCX_RECORD_ANSWER,
+    UCX_RECORD_JOIN, /* from the connecting side, which now knows its peer and so its worker */
     UCX_RECORD_PAIR,
     UCX_RECORD_READY,  /* from the passive side: core may now speak */
     UCX_RECORD_FAILED, /* instead of READY; `address` holds a sentence */
@@ -51,17 +54,28 @@ typedef enum ucx_record_kind {
 typedef struct ucx_ctx ucx_ctx;
 typedef struct ucx_door ucx_door;
 
-/* A UCP context and its worker. UCX fixes their devices at creation, so there is one for each
- * place that connections use: nearly always one in all. */
-typedef struct ucx_worker {
-    ucp_worker_h handle;
+/* A UCP context. UCX fixes its devices at creation, so there is one for each place that
+ * connections use: nearly always one in all. */
+typedef struct ucx_site {
     ucp_context_h context;
     ucp_config_t *config;
-    ucx_ctx *ucx;
     size_t index;
-    uint64_t id;
-    xp_watch wakeup;
     ucx_place place;
+} ucx_site;
+
+typedef struct ucx_worker {
+    xp_list node;
+    ucp_worker_h handle;
+    ucx_ctx *ucx;
+    const ucx_site *site;
+    uint64_t id;
+    uint64_t peer_id; /* the context that it was made for; 0 on a network */
+    uint32_t conn_count;
+    bool shared;  /* it has served other contexts too */
+    bool retired; /* it takes no further peers: one may have left its queue blocked */
+    bool armed;   /* and nothing has happened on it since */
+    xp_watch wakeup;
+    xp_list orphans;  /* parcels that UCX still held when their connection went */
     xp_list doors;    /* door.c's */
     xp_list partners; /* pairing.c's */
 } ucx_worker;
@@ -69,6 +83,7 @@ typedef struct ucx_worker {
 typedef enum ucx_phase {
     UCX_PHASE_DIALING,   /* the control socket is connecting */
     UCX_PHASE_CALLING,   /* waiting for CALL or ANSWER */
+    UCX_PHASE_JOINING,   /* waiting for JOIN */
     UCX_PHASE_PAIRING,   /* waiting for PAIR */
     UCX_PHASE_LISTENING, /* waiting for the peer's UCX to connect */
     UCX_PHASE_WIRING,    /* `request` ends when the lanes are final */
@@ -97,26 +112,28 @@ typedef struct ucx_conn {
     xp_watch control;
     size_t record_len;
     ucx_record record;   /* being read */
-    ucx_record greeting; /* the peer's CALL or ANSWER */
+    ucx_record greeting; /* the peer's last CALL, ANSWER or JOIN */
 } ucx_conn;
 
 typedef struct ucx_mr {
     xp_mr base;
-    ucp_mem_h handles[UCX_WORKERS_MAX];
+    ucp_mem_h handles[UCX_SITES_MAX];
 } ucx_mr;
 
 struct ucx_ctx {
     xp_ctx base;
     ucx_conn **slots; /* connections, by the low bits of their keys */
     size_t slot_count;
-    size_t worker_count;
+    xp_list workers;
     bool stirred;      /* UCX may have work that no descriptor will announce */
     bool rechecked;    /* armed, and progress has found nothing since */
     uint32_t spins;    /* calls of progress() since arm() */
     uint32_t refusals; /* times running that UCX would not arm, yet had nothing to do */
     xp_list changing;  /* connections that are WIRING, LINGERING or CLOSING */
-    xp_list orphans;   /* parcels that UCX still held when their connection went */
-    ucx_worker workers[UCX_WORKERS_MAX];
+    uint64_t id;       /* random, and not 0 */
+    uint64_t workers_made;
+    size_t site_count;
+    ucx_site sites[UCX_SITES_MAX];
     uint32_t segment_unit_max; /* for shared memory and RDMA, whose segments hold 8 KiB */
     xp_listener listener;
     ucx_config config;
@@ -131,8 +148,14 @@ static inline ucx_conn *ucx_conn_of(xp_conn *conn) {
     return XP_CONTAINER(conn, ucx_conn, base);
 }
 
-static inline bool ucx_in_shared_memory(const ucx_conn *conn) {
-    return conn->worker->place.family == AF_UNSPEC;
+static inline bool ucx_in_shared_memory(const ucx_worker *worker) {
+    return worker->site->place.family == AF_UNSPEC;
+}
+
+/* The worker may have work that no descriptor will announce. */
+static inline void ucx_stir(ucx_worker *worker) {
+    worker->armed = false;
+    worker->ucx->stirred = true;
 }
 
 static inline bool ucx_peer_is_local(const ucx_conn *conn) {
@@ -157,16 +180,22 @@ static inline int ucx_conn_fail(ucx_conn *conn, ucs_status_t status, const char 
     return xp_conn_fail(&conn->base, &why);
 }
 
-/* worker.c */
-ucx_worker *ucx_worker_at(ucx_ctx *ucx, const ucx_place *place, xp_error *why);
+/* site.c */
+ucx_site *ucx_site_at(ucx_ctx *ucx, const ucx_place *place, xp_error *why);
+void ucx_site_destroy(ucx_site *site);
+int ucx_pin(xp_mr *mr);
+void ucx_unpin(xp_mr *mr);
+/* Adds the registration of `op`, if it has one, to `params`. */
+ucs_status_t ucx_use_registration(const ucx_site *site, const xp_op *op,
+                                  ucp_request_param_t *params);
+
+/* worker.c. Leaving may destroy the worker, so it is never done in a callback of UCX's. */
+int ucx_worker_join(ucx_conn *conn, const ucx_place *place, uint64_t peer_id);
+void ucx_worker_leave(ucx_conn *conn);
 void ucx_worker_destroy(ucx_worker *worker);
 ucs_status_t ucx_endpoint_create(ucx_worker *worker, ucp_ep_params_t params, ucp_ep_h *out);
 /* Returns a request, or NULL if it is closed already. */
 void *ucx_endpoint_close(ucp_ep_h ep);
-int ucx_pin(xp_mr *mr);
-void ucx_unpin(xp_mr *mr);
-/* Adds the registration of `op`, if it has one, to `params`. */
-ucs_status_t ucx_use_registration(ucx_worker *worker, const xp_op *op, ucp_request_param_t *params);
 
 /* control.c. What takes a connection and returns an errno has failed that connection. */
 int ucx_listen(xp_ctx *ctx, xp_address *address);

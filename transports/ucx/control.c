@@ -5,8 +5,6 @@
 
 #include "transports/ucx/backend.h"
 
-#define DRAIN_ROUNDS_MAX 1024
-
 static const char magic[8] = {'x', 'p', 'o', 'r', 't', 'U', 'C', '1'};
 
 bool ucx_control_is_open(const ucx_conn *conn) {
@@ -27,7 +25,7 @@ int ucx_control_send(ucx_conn *conn, ucx_record_kind kind, ucx_record *record) {
 static void on_hang_up(ucx_conn *conn) {
     (void)xp_watch_set(conn->base.ctx, &conn->control, 0);
     conn->peer_done = true;
-    for (int round = 0; conn->ep != NULL && round < DRAIN_ROUNDS_MAX; round++)
+    for (int round = 0; conn->ep != NULL && round < UCX_DRAIN_ROUNDS_MAX; round++)
         if (ucp_worker_progress(conn->worker->handle) == 0) break;
     ucx_conn_lost(conn);
 }

@@ -81,10 +81,10 @@ int ucx_lanes_check(ucx_conn *conn) {
 /* UCX does not tell which GID it took, so this is known only where the backend chose it. */
 static int32_t gid_index_of(const ucx_worker *worker, const ucx_resource *lane) {
     const ucx_config *config = &worker->ucx->config;
-    const bool ours = strcmp(lane->device, worker->place.rdma) == 0 &&
+    const bool ours = strcmp(lane->device, worker->site->place.rdma) == 0 &&
                       !ucx_config_is_set(config, "NET_DEVICES") &&
                       !ucx_config_is_set(config, "IB_GID_INDEX");
-    return ours ? worker->place.gid_index : -1;
+    return ours ? worker->site->place.gid_index : -1;
 }
 
 /* Nor does it tell its path MTU. On RoCE that is the port's, unless a setting lowers it. */
@@ -95,7 +95,7 @@ static uint32_t mtu_of(const ucx_conn *conn, const xp_conn_info *info) {
         (void)getsockopt(conn->control.fd, IPPROTO_TCP, TCP_INFO, &tcp, &(socklen_t){sizeof tcp});
     const bool known = info->gid_index >= 0 && !ucx_config_is_set(config, "IB_PATH_MTU") &&
                        !ucx_config_is_set(config, "RC_PATH_MTU");
-    return known ? conn->worker->place.roce_mtu : tcp.tcpi_pmtu;
+    return known ? conn->worker->site->place.roce_mtu : tcp.tcpi_pmtu;
 }
 
 int ucx_describe(xp_conn *base, xp_conn_info *out) {

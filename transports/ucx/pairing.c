@@ -10,6 +10,7 @@
 #include "transports/ucx/backend.h"
 
 #define UNCLAIMED_MAX 4096
+#define PARTNERS_MAX 256 /* then the worker retires, so that what it remembers is freed with it */
 
 /* Another worker. Its count lasts as long as UCX's own does: until our worker is destroyed. */
 typedef struct partner {
@@ -27,10 +28,13 @@ typedef struct endpoint {
 } endpoint;
 
 static partner *partner_of(ucx_worker *worker, uint64_t id) {
+    size_t count = 0;
     XP_LIST_EACH(node, &worker->partners) {
         partner *known = XP_CONTAINER(node, partner, node);
         if (known->id == id) return known;
+        count++;
     }
+    worker->retired |= count >= PARTNERS_MAX;
     partner *fresh = calloc(1, sizeof *fresh);
     if (fresh == NULL) return NULL;
     fresh->id = id;

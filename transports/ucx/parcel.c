@@ -4,7 +4,7 @@
 
 ucx_parcel *ucx_parcel_create(ucx_conn *conn, xp_op *op, size_t copy_len,
                               ucp_request_param_t *params) {
-    const ucs_status_t status = ucx_use_registration(conn->worker, op, params);
+    const ucs_status_t status = ucx_use_registration(conn->worker->site, op, params);
     if (status != UCS_OK) {
         ucx_conn_fail(conn, status, "cannot register memory with UCX");
         return NULL;
@@ -34,7 +34,7 @@ static int finish(ucx_parcel *parcel, ucs_status_t status) {
 
 int ucx_parcel_posted(ucx_parcel *parcel, ucs_status_ptr_t request) {
     if (!UCS_PTR_IS_PTR(request)) return finish(parcel, UCS_PTR_STATUS(request));
-    parcel->conn->worker->ucx->stirred = true;
+    ucx_stir(parcel->conn->worker);
     return XP_KEPT;
 }
 
@@ -52,6 +52,6 @@ void ucx_parcels_orphan(ucx_conn *conn) {
     XP_LIST_EACH(node, &conn->parcels) {
         XP_CONTAINER(node, ucx_parcel, node)->conn = NULL;
         xp_list_remove(node);
-        xp_list_append(&conn->worker->ucx->orphans, node);
+        xp_list_append(&conn->worker->orphans, node);
     }
 }

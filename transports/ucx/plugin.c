@@ -2,9 +2,10 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <sys/epoll.h>
+#include <sys/random.h>
 
 #include "core/clock.h"
-#include "transports/ucx/parcel.h"
+#include "transports/ucx/backend.h"
 
 /* Over TCP, UCX writes up to its 64 KiB receive segment in one system call. */
 #define TCP_UNIT_MAX (60U * 1024)
@@ -20,7 +21,10 @@ static int ucx_open(xp_ctx *ctx) {
     ucx_ctx *ucx = ucx_ctx_of(ctx);
     ucx_host_restore();
     xp_list_init(&ucx->changing);
-    xp_list_init(&ucx->orphans);
+    xp_list_init(&ucx->workers);
+    if (getrandom(&ucx->id, sizeof ucx->id, 0) < 0)
+        return xp_error_errno(&ctx->error, "cannot name the context");
+    ucx->id |= 1;
     ucx->segment_unit_max = ctx->unit_max;
     if (ctx->spec.common.pack == XP_AUTO && ctx->unit_max < TCP_UNIT_MAX)
         ctx->unit_max = TCP_UNIT_MAX;
@@ -31,8 +35,8 @@ static int ucx_open(xp_ctx *ctx) {
 static void ucx_close(xp_ctx *ctx) {
     ucx_ctx *ucx = ucx_ctx_of(ctx);
     xp_listener_close(&ucx->listener);
-    for (size_t i = 0; i < ucx->worker_count; i++) ucx_worker_destroy(&ucx->workers[i]);
-    XP_LIST_EACH(node, &ucx->orphans) free(XP_CONTAINER(node, ucx_parcel, node));
+    XP_LIST_EACH(node, &ucx->workers) ucx_worker_destroy(XP_CONTAINER(node, ucx_worker, node));
+    for (size_t i = 0; i < ucx->site_count; i++) ucx_site_destroy(&ucx->sites[i]);
     free(ucx->slots);
 }
 
@@ -47,16 +51,18 @@ __attribute__((noinline)) static void advance_changing(ucx_ctx *ucx) {
 }
 
 __attribute__((noinline)) static void unwatch_workers(ucx_ctx *ucx) {
-    for (size_t i = 0; i < ucx->worker_count; i++)
-        (void)xp_watch_set(&ucx->base, &ucx->workers[i].wakeup, 0);
+    XP_LIST_EACH(node, &ucx->workers) {
+        (void)xp_watch_set(&ucx->base, &XP_CONTAINER(node, ucx_worker, node)->wakeup, 0);
+    }
 }
 
 static bool ucx_progress(xp_ctx *ctx) {
     ucx_ctx *ucx = ucx_ctx_of(ctx);
     ucx->stirred = false;
-    for (size_t i = 0; i < ucx->worker_count; i++) {
-        if (ucp_worker_progress(ucx->workers[i].handle) == 0) continue;
-        ucx->stirred = true;
+    XP_LIST_EACH(node, &ucx->workers) {
+        ucx_worker *worker = XP_CONTAINER(node, ucx_worker, node);
+        if (ucp_worker_progress(worker->handle) == 0) continue;
+        ucx_stir(worker);
         ucx->rechecked = false;
         ucx->refusals = 0;
     }
@@ -89,11 +95,15 @@ static int ucx_arm(xp_ctx *ctx, uint64_t *within_ns) {
     if (!xp_list_empty(&ucx->changing) || ucx->listener.rest_until_ns != 0)
         lower(within_ns, DEADLINE_POLL_NS);
     bool refused = false;
-    for (size_t i = 0; i < ucx->worker_count; i++) {
-        ucx_doors_sweep(&ucx->workers[i]);
-        const int result = xp_watch_set(ctx, &ucx->workers[i].wakeup, EPOLLIN);
+    XP_LIST_EACH(node, &ucx->workers) {
+        ucx_worker *worker = XP_CONTAINER(node, ucx_worker, node);
+        ucx_doors_sweep(worker);
+        const int result = xp_watch_set(ctx, &worker->wakeup, EPOLLIN);
         if (result != 0) return result;
-        const ucs_status_t status = ucp_worker_arm(ucx->workers[i].handle);
+        /* Arming takes system calls, which the workers of silent peers are spared. */
+        if (worker->armed && ucx_in_shared_memory(worker)) continue;
+        const ucs_status_t status = ucp_worker_arm(worker->handle);
+        worker->armed = status == UCS_OK;
         if (status != UCS_OK && status != UCS_ERR_BUSY)
             return ucx_error(&ctx->error, status, "cannot wait on UCX");
         refused |= status == UCS_ERR_BUSY;
@@ -107,13 +117,13 @@ static int ucx_arm(xp_ctx *ctx, uint64_t *within_ns) {
     return settled ? 0 : -EAGAIN;
 }
 
-/* Until a connection has made a worker, the values are those that it would start from. */
+/* Until a connection has made a site, the values are those that it would start from. */
 static void ucx_settings(xp_ctx *ctx, xp_setting_visitor *visit, void *arg) {
     const ucx_ctx *ucx = ucx_ctx_of(ctx);
     visit(arg, "ucx_version", ucp_get_version_string());
     ucp_config_t *ucp = NULL;
-    if (ucx->worker_count != 0) {
-        ucx_config_visit(&ucx->config, ucx->workers[ucx->worker_count - 1].config, visit, arg);
+    if (ucx->site_count != 0) {
+        ucx_config_visit(&ucx->config, ucx->sites[ucx->site_count - 1].config, visit, arg);
     } else if (ucx_config_read(&ucx->config, &ucp, NULL) == 0) {
         ucx_config_visit(&ucx->config, ucp, visit, arg);
         ucp_config_release(ucp);

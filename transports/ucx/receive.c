@@ -128,7 +128,7 @@ void ucx_offers_drop(ucx_conn *conn) {
 }
 
 static ucs_status_t confirm(const ucx_conn *conn, ucs_status_t status) {
-    if (status != UCS_OK || conn == NULL || !ucx_in_shared_memory(conn)) return status;
+    if (status != UCS_OK || conn == NULL || !ucx_in_shared_memory(conn->worker)) return status;
     return ucx_control_is_open(conn) ? UCS_OK : UCS_ERR_CONNECTION_RESET;
 }
 
@@ -147,7 +147,7 @@ static int fetch_by_rendezvous(ucx_conn *conn, xp_op *op, offer *waiting) {
     void *request =
         ucp_am_recv_data_nbx(conn->worker->handle, waiting->data, op->buf, waiting->len, &params);
     forget(conn, waiting, true);
-    conn->worker->ucx->stirred = true;
+    ucx_stir(conn->worker);
     return UCS_PTR_IS_PTR(request) ? 0 : ucx_parcel_posted(parcel, request);
 }
 

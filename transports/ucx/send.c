@@ -19,7 +19,7 @@ static bool has_room(const ucx_conn *conn) {
  */
 static bool introduces(const ucx_conn *conn, xp_header header) {
     return xp_header_kind(header) == XP_UNIT_HELLO && !conn->base.passive &&
-           conn->worker->place.family == AF_UNSPEC;
+           ucx_in_shared_memory(conn->worker);
 }
 
 /* UCX may read the envelope and the body at any time until the request ends. */

@@ -69,13 +69,8 @@ void ucx_setup_withdraw(ucx_conn *conn) {
     ucx_pairs_drop_unclaimed(conn->worker);
 }
 
-static int settle_at(ucx_conn *conn, const ucx_place *place) {
-    xp_error why;
-    conn->worker = ucx_worker_at(owner(conn), place, &why);
-    return conn->worker != NULL ? 0 : xp_conn_fail(&conn->base, &why);
-}
-
 static int start_wiring(ucx_conn *conn) {
+    ucx_stir(conn->worker);
     const ucp_request_param_t params = {0};
     void *request = ucp_ep_flush_nbx(conn->ep, &params);
     if (UCS_PTR_IS_ERR(request))
@@ -115,7 +110,8 @@ static bool may_share_memory(const ucx_conn *conn) {
 }
 
 static int offer_shared_memory(ucx_conn *conn, ucx_record *record) {
-    const int result = settle_at(conn, &ucx_shared_memory);
+    const int result =
+        ucx_worker_join(conn, &ucx_shared_memory, le64toh(conn->greeting.context_id));
     if (result != 0) return result;
     ucp_worker_attr_t attr = {.field_mask = UCP_WORKER_ATTR_FIELD_ADDRESS};
     ucs_status_t status = ucp_worker_query(conn->worker->handle, &attr);
@@ -126,6 +122,7 @@ static int offer_shared_memory(ucx_conn *conn, ucx_record *record) {
             status = UCS_ERR_BUFFER_TOO_SMALL;
         ucp_worker_release_address(conn->worker->handle, attr.address);
     }
+    record->context_id = htole64(owner(conn)->id);
     record->worker_id = htole64(conn->worker->id);
     return status == UCS_OK ? 0 : ucx_conn_fail(conn, status, "cannot read UCX's address");
 }
@@ -144,6 +141,13 @@ static int start_pairing(ucx_conn *conn) {
     const int result = join_pair(conn, &number);
     if (result != 0 || conn->worker->id == peer_id) return result;
     return ucx_control_send(conn, UCX_RECORD_PAIR, &(ucx_record){.number = htole64(number)});
+}
+
+static int join_in_memory(ucx_conn *conn) {
+    ucx_record join = {0};
+    int result = offer_shared_memory(conn, &join);
+    if (result == 0) result = ucx_control_send(conn, UCX_RECORD_JOIN, &join);
+    return result != 0 ? result : start_pairing(conn);
 }
 
 /* ---- Networks ---- */
@@ -170,7 +174,7 @@ static int settle_on_network(ucx_conn *conn) {
     xp_error why;
     if (ucx_place_find(&place, &local, &owner(conn)->allowed, &why) != 0)
         return xp_conn_fail(&conn->base, &why);
-    return settle_at(conn, &place);
+    return ucx_worker_join(conn, &place, 0);
 }
 
 static int open_endpoint(ucx_conn *conn, ucp_ep_params_t params) {
@@ -228,13 +232,16 @@ static int fail_for_no_wire(ucx_conn *conn) {
 }
 
 int ucx_setup_call(ucx_conn *conn) {
-    ucx_record call = {0};
-    const int result = may_share_memory(conn) ? offer_shared_memory(conn, &call) : 0;
-    return result != 0 ? result : greet(conn, UCX_RECORD_CALL, &call);
+    ucx_record call = {.context_id = may_share_memory(conn) ? htole64(owner(conn)->id) : 0};
+    return greet(conn, UCX_RECORD_CALL, &call);
+}
+
+static bool share_memory(const ucx_conn *conn) {
+    return conn->greeting.context_id != 0 && may_share_memory(conn);
 }
 
 static int hear_call(ucx_conn *conn) {
-    const bool in_memory = conn->greeting.worker_id != 0 && may_share_memory(conn);
+    const bool in_memory = share_memory(conn);
     ucx_record answer = {0};
     int result = 0;
     if (in_memory)
@@ -243,12 +250,12 @@ static int hear_call(ucx_conn *conn) {
         result = listen_on_network(conn, &answer);
     if (result == 0) result = greet(conn, UCX_RECORD_ANSWER, &answer);
     if (result != 0) return result;
-    if (in_memory) return start_pairing(conn);
-    return share_a_network(conn) ? 0 : fail_for_no_wire(conn);
+    if (in_memory) conn->phase = UCX_PHASE_JOINING;
+    return in_memory || share_a_network(conn) ? 0 : fail_for_no_wire(conn);
 }
 
 static int hear_answer(ucx_conn *conn) {
-    if (conn->greeting.worker_id != 0 && conn->worker != NULL) return start_pairing(conn);
+    if (share_memory(conn)) return join_in_memory(conn);
     if (!share_a_network(conn)) return fail_for_no_wire(conn);
     return connect_on_network(conn, (uint16_t)le64toh(conn->greeting.number));
 }
@@ -261,6 +268,10 @@ int ucx_setup_hear(ucx_conn *conn, const ucx_record *record) {
         conn->greeting = *record;
         conn->peer_key = le64toh(record->key);
         return passive ? hear_call(conn) : hear_answer(conn);
+    }
+    if (conn->phase == UCX_PHASE_JOINING && kind == UCX_RECORD_JOIN) {
+        conn->greeting = *record;
+        return start_pairing(conn);
     }
     if (conn->phase == UCX_PHASE_WIRING && kind == UCX_RECORD_READY) {
         conn->ready = true;

@@ -1,7 +1,6 @@
 /* Ending a connection within a bounded time, whatever the peer does. */
 #include "core/clock.h"
 #include "transports/ucx/backend.h"
-#include "transports/ucx/parcel.h"
 
 #define LINGER_NS XP_SECOND
 #define CLOSE_NS XP_SECOND
@@ -12,6 +11,7 @@ static void enter(ucx_conn *conn, ucx_phase phase, uint64_t within_ns) {
     conn->deadline_ns = xp_clock_ns(CLOCK_MONOTONIC) + within_ns;
     xp_list_join(&ucx->changing, &conn->changing);
     ucx->stirred = true;
+    if (conn->worker != NULL) ucx_stir(conn->worker);
 }
 
 static void close_endpoint(ucx_conn *conn) {
@@ -36,7 +36,7 @@ void ucx_teardown_advance(ucx_conn *conn) {
     }
     if (!is_closed(conn) && xp_clock_ns(CLOCK_MONOTONIC) < conn->deadline_ns) return;
     if (conn->request != NULL) ucp_request_free(conn->request);
-    ucx_parcels_orphan(conn);
+    ucx_worker_leave(conn);
     xp_list_remove(&conn->changing);
     xp_conn_released(&conn->base);
 }
@@ -46,6 +46,7 @@ void ucx_teardown_advance(ucx_conn *conn) {
 void ucx_disconnect(xp_conn *base) {
     ucx_conn *conn = ucx_conn_of(base);
     ucx_setup_withdraw(conn);
+    if (conn->worker != NULL && base->cause.code != 0) conn->worker->retired = true;
     if (conn->phase == UCX_PHASE_OPEN && base->cause.code == 0 &&
         ucx_control_send(conn, UCX_RECORD_DONE, &(ucx_record){0}) == 0)
         enter(conn, UCX_PHASE_LINGERING, LINGER_NS);
