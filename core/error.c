@@ -4,6 +4,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/resource.h>
 
 static const char *remedy(int code) {
     switch (code) {
@@ -43,4 +44,19 @@ int xp_error_errno(xp_error *why, const char *format, ...) {
     va_end(args);
     return xp_error_set(why, -code, "%s: %s%s", action, strerror_r(code, buffer, sizeof buffer),
                         remedy(code));
+}
+
+int xp_error_unpinned(xp_error *why, const char *format, ...) {
+    char what[XP_ERROR_MAX];
+    va_list args;
+    va_start(args, format);
+    vsnprintf(what, sizeof what, format, args);
+    va_end(args);
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_MEMLOCK, &limit) != 0 || limit.rlim_cur == RLIM_INFINITY) {
+        return xp_error_set(why, -ENOMEM, "cannot pin %s: out of memory", what);
+    }
+    return xp_error_set(why, -ENOMEM,
+                        "cannot pin %s: the locked-memory limit is %zu bytes; raise it (ulimit -l)",
+                        what, (size_t)limit.rlim_cur);
 }

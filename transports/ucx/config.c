@@ -5,7 +5,6 @@
 #include <pthread.h>
 #include <strings.h>
 #include <sys/mman.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
 #include "transports/ucx/catalogue.h"
@@ -17,7 +16,7 @@
 
 /* Room for the default queues and pools of one RDMA port, and a few messages. */
 #define DEFAULTS_PIN_BYTES ((size_t)80 << 20)
-#define LEAST_PIN_BYTES ((size_t)2 << 20) /* for the small queues alone */
+#define LEAST_PIN_BYTES ((size_t)4 << 20) /* for the small queues; with less, UCX can abort */
 
 /* A spec may come from another host, so it cannot load code, run a program or write a file. */
 static const char *const environment_only[] = {
@@ -119,12 +118,8 @@ static bool may_lock(size_t bytes) {
 }
 
 int ucx_config_check_lock_limit(xp_error *why) {
-    struct rlimit limit;
-    if (may_lock(LEAST_PIN_BYTES) || getrlimit(RLIMIT_MEMLOCK, &limit) != 0) return 0;
-    return xp_error_set(why, -ENOMEM,
-                        "cannot pin UCX's queues (at least %zu bytes): the locked-memory limit is "
-                        "%zu bytes; raise it (ulimit -l)",
-                        LEAST_PIN_BYTES, (size_t)limit.rlim_cur);
+    if (may_lock(LEAST_PIN_BYTES)) return 0;
+    return xp_error_unpinned(why, "UCX's queues (at least %zu bytes)", LEAST_PIN_BYTES);
 }
 
 void ucx_config_fit_lock_limit(ucx_config *config) {

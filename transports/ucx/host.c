@@ -7,6 +7,7 @@
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #define asm __asm__ /* UCX's headers are written in GNU C */
 #include <ucs/debug/debug.h>
@@ -18,6 +19,7 @@ static bool log_to_file;
 
 static _Thread_local char logged[XP_ERROR_MAX];
 static _Thread_local bool logged_is_new;
+static _Thread_local bool starved;
 
 /* The plugin is linked with -z initfirst, so this runs before the constructor of libucs. If the
  * application had loaded UCX already, nothing changes afterwards and nothing is undone. */
@@ -41,6 +43,7 @@ __attribute__((format(printf, 6, 0))) static ucs_log_func_rc_t capture(
     const char *file, unsigned line, const char *function, ucs_log_level_t level,
     const ucs_log_component_config_t *component, const char *format, va_list arguments) {
     (void)file, (void)line, (void)function, (void)component;
+    starved |= strstr(format, "Failed to allocate memory pool") != NULL;
     if (level == UCS_LOG_LEVEL_ERROR && !logged_is_new)
         logged_is_new = vsnprintf(logged, sizeof logged, format, arguments) > 0;
     return log_to_file || level == UCS_LOG_LEVEL_FATAL ? UCS_LOG_FUNC_RC_CONTINUE
@@ -63,6 +66,12 @@ const char *ucx_log_take(void) {
     const bool is_new = logged_is_new;
     logged_is_new = false;
     return is_new ? logged : "";
+}
+
+bool ucx_pool_starved(void) {
+    const bool was = starved;
+    starved = false;
+    return was;
 }
 
 static int errno_of(ucs_status_t status) {

@@ -10,8 +10,7 @@
 /* Over TCP, UCX writes up to its 64 KiB receive segment in one system call. */
 #define TCP_UNIT_MAX (60U * 1024)
 
-/* A descriptor in the epoll set slows every packet, so a caller that spins is spared it. */
-#define SPINS_BEFORE_UNWATCH 1024
+#define SPINS_PER_CHORE 1024
 #define DEADLINE_POLL_NS (20 * XP_MILLISECOND)
 #define REFUSALS_BEFORE_NAP 64
 #define NAP_STEP_NS (20 * XP_MICROSECOND)
@@ -50,9 +49,22 @@ __attribute__((noinline)) static void advance_changing(ucx_ctx *ucx) {
     }
 }
 
+/* A descriptor in the epoll set slows every packet, so a caller that spins is spared it. */
 __attribute__((noinline)) static void unwatch_workers(ucx_ctx *ucx) {
     XP_LIST_EACH(node, &ucx->workers) {
         (void)xp_watch_set(&ucx->base, &XP_CONTAINER(node, ucx_worker, node)->wakeup, 0);
+    }
+}
+
+/* Going on would stall, or time a failing system call with each message. */
+__attribute__((noinline)) static void check_pools(ucx_ctx *ucx) {
+    if (!(ucx->allowed.wires & UCX_WIRE(XP_WIRE_RDMA)) || !ucx_pool_starved()) return;
+    xp_error why;
+    xp_error_unpinned(&why, "more buffers for UCX");
+    for (size_t i = 0; i < ucx->slot_count; i++) {
+        ucx_conn *conn = ucx->slots[i];
+        if (conn != NULL && conn->worker != NULL && !ucx_in_shared_memory(conn->worker))
+            xp_conn_fail(&conn->base, &why);
     }
 }
 
@@ -68,7 +80,10 @@ static bool ucx_progress(xp_ctx *ctx) {
     }
     if (!xp_list_empty(&ucx->changing)) advance_changing(ucx);
     if (ucx->listener.rest_until_ns != 0) xp_listener_resume(&ucx->listener);
-    if (++ucx->spins == SPINS_BEFORE_UNWATCH) unwatch_workers(ucx);
+    if (++ucx->spins % SPINS_PER_CHORE == 0) {
+        unwatch_workers(ucx);
+        check_pools(ucx);
+    }
     return false;
 }
 
@@ -89,6 +104,7 @@ static int nap(ucx_ctx *ucx, uint64_t *within_ns) {
 
 static int ucx_arm(xp_ctx *ctx, uint64_t *within_ns) {
     ucx_ctx *ucx = ucx_ctx_of(ctx);
+    check_pools(ucx);
     /* UCX's rule: arm only after a progress call that found nothing. */
     if (ucx->stirred) return -EAGAIN;
     ucx->spins = 0;
