@@ -63,7 +63,7 @@ static void print_rows(const json_t *records, FILE *out) {
         }
         if (said_unregistered || !*get_text(record, "unregistered")) continue;
         char size[XP_UNIT_TEXT_MAX];
-        fprintf(out, "  from size %s, buffers were pinned for each call: %s\n",
+        fprintf(out, "  from size %s, buffers were not registered: %s\n",
                 xp_format_size(get_count(record, "size"), size), get_text(record, "unregistered"));
         said_unregistered = true;
     }

@@ -122,18 +122,36 @@ int ucx_config_check_lock_limit(xp_error *why) {
     return xp_error_unpinned(why, "UCX's queues (at least %zu bytes)", LEAST_PIN_BYTES);
 }
 
+/* Under any transport's prefix. */
+static bool user_sets(const ucx_config *config, const char *name) {
+    for (size_t i = 0; i < config->count; i++)
+        if (strstr(config->given[i].variable, name) != NULL) return true;
+    for (char **entry = environ; *entry != NULL; entry++)
+        if (strncmp(*entry, PREFIX, PREFIX_LEN) == 0 && strstr(*entry, name) != NULL) return true;
+    return false;
+}
+
+static void fit(ucx_config *config, const char *name, const char *value) {
+    if (ucx_config_is_set(config, name)) return;
+    ucx_setting *setting = &config->given[config->count++];
+    *setting = (ucx_setting){.value = value, .of_transport = true};
+    name_variable(name, setting->variable);
+}
+
+/* UCX lets a narrower name, such as RC_RX_QUEUE_LEN, override one with IB_. */
 void ucx_config_fit_lock_limit(ucx_config *config) {
-    /* UCX lets a narrower name, such as RC_RX_QUEUE_LEN, override these. A cap on the pool
-     * (TX_MAX_BUFS) is no option: UCX 1.13 aborts when a stream reaches it. */
-    static const char *const small[UCX_FITTED_MAX][2] = {
-        {"IB_RX_QUEUE_LEN", "128"}, {"IB_RX_BUFS_GROW", "32"}, {"IB_TX_BUFS_GROW", "32"}};
     if (may_lock(DEFAULTS_PIN_BYTES)) return;
-    for (size_t i = 0; i < UCX_FITTED_MAX; i++) {
-        if (ucx_config_is_set(config, small[i][0])) continue;
-        ucx_setting *setting = &config->given[config->count++];
-        *setting = (ucx_setting){.value = small[i][1], .of_transport = true};
-        name_variable(small[i][0], setting->variable);
+    /* If RC's send pool is empty and cannot grow, UCX spins inside the send for ever, and a cap on
+     * the pool (TX_MAX_BUFS) makes it abort. So the first chunk covers all that can be posted. */
+    if (!user_sets(config, "_TX_QUEUE_LEN") && !user_sets(config, "_TX_CQ_LEN") &&
+        !user_sets(config, "_TX_BUFS_GROW")) {
+        fit(config, "RC_TX_QUEUE_LEN", "128");
+        fit(config, "RC_TX_CQ_LEN", "128");
+        fit(config, "RC_TX_BUFS_GROW", "128");
     }
+    fit(config, "IB_RX_QUEUE_LEN", "128");
+    fit(config, "IB_RX_BUFS_GROW", "32");
+    fit(config, "IB_TX_BUFS_GROW", "32");
 }
 
 int ucx_config_read(const ucx_config *config, ucp_config_t **out, xp_error *why) {

@@ -8,7 +8,7 @@
 
 #define UCX_VARIABLE_MAX 96
 #define UCX_VALUE_MAX 1024
-#define UCX_FITTED_MAX 3
+#define UCX_FITTED_MAX 6
 
 typedef struct ucx_setting {
     char variable[UCX_VARIABLE_MAX]; /* "UCX_RNDV_THRESH" */
