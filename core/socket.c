@@ -3,12 +3,22 @@
 #include <errno.h>
 #include <netinet/tcp.h>
 #include <sys/epoll.h>
+#include <sys/eventfd.h>
 #include <unistd.h>
 
 #define SOCKET_FLAGS (SOCK_NONBLOCK | SOCK_CLOEXEC)
 #define ACCEPTS_PER_EVENT 64
 
 static const int on = 1;
+
+int xp_descriptors_check(int count, const char *action, xp_error *why) {
+    int spare[32];
+    int opened = 0;
+    while (opened < count && (spare[opened] = eventfd(0, EFD_CLOEXEC)) >= 0) opened++;
+    const int rc = opened < count ? xp_error_errno(why, "cannot %s", action) : 0;
+    while (opened) close(spare[--opened]);
+    return rc;
+}
 
 int xp_socket_open(const xp_address *address) {
     const int fd = socket(address->any.sa_family, SOCK_STREAM | SOCKET_FLAGS, 0);

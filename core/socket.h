@@ -16,6 +16,9 @@ typedef struct xp_listener {
     bool starved;           /* the latest accept found no descriptor */
 } xp_listener;
 
+/* Whether `count` (at most 32) more descriptors could be opened now; if not, "cannot `action`". */
+int xp_descriptors_check(int count, const char *action, xp_error *why);
+
 /* With Nagle's delay off. An accepted socket inherits the options of its listener. */
 int xp_socket_open(const xp_address *address);
 

@@ -41,6 +41,12 @@ TEST(Settings, MistakesAreNamed) {
         {"tls=tcp,UCX_TLS=sm", "twice"},
         {"module_dir=/tmp", "set UCX_MODULE_DIR in the environment"},
         {"log_file=ucx.log", "set UCX_LOG_FILE in the environment"},
+        {"rndv_thresh=-1", "rndv_thresh=-1: it takes a size"},
+        {"rndv_thresh=99999999999999999999", "it takes a size"},
+        {"max_rndv_rails=-2", "it takes a whole number"},
+        {"mm_fifo_size=4294967296", "it takes a whole number"},
+        {"keepalive_interval=-1s", "it takes a time"},
+        {"tcp_nodelay=perhaps", "it takes on or off"},
     };
     for (const auto &[setting, words] : mistakes) {
         const xp_error why = RefusalOf("ucx:" + setting);
@@ -93,6 +99,18 @@ TEST(Settings, OneOfATransportReachesItAndLeavesTheEnvironmentAlone) {
     const auto bound = BoundAddresses();
     EXPECT_TRUE(std::any_of(bound.begin(), bound.end(),
                             [](const auto &one) { return std::stoi(one.second) / 1000 == 21; }));
+}
+
+TEST(Settings, TakeTheSpellingsOfOurOwnKeys) {
+    Ucx ucx;
+    auto settings =
+        SettingsOf(ucx.Open("ucx:tls=tcp,rndv_thresh_fallback=4KiB,tcp_tx_seg_size=16kb,"
+                            "tcp_nodelay=True,zcopy_thresh=inf")
+                       ->ctx);
+    EXPECT_EQ(settings["rndv_thresh_fallback"], "4K");
+    EXPECT_EQ(settings["tcp_tx_seg_size"], "16k");
+    EXPECT_EQ(settings["tcp_nodelay"], "y");
+    EXPECT_EQ(settings["zcopy_thresh"], "inf");
 }
 
 TEST(Wires, NoDeviceIsNeverAFallback) {

@@ -20,7 +20,8 @@ void ucs_config_parser_print_all_opts(FILE *stream, const char *prefix,
 
 typedef struct search {
     const char *wanted;
-    ucx_layer layer; /* of the section being read */
+    ucx_layer layer;   /* of the section being read */
+    ucx_syntax syntax; /* of the setting being read */
     const char *nearest;
     size_t distance;
 } search;
@@ -65,6 +66,8 @@ static void read_line(search *state, char *line) {
     if (starts_with(line, "UCX_")) {
         line[strcspn(line, "=")] = '\0';
         consider(state, line);
+    } else if (starts_with(line, "# syntax:")) {
+        state->syntax = ucx_syntax_of(line);
     } else if (starts_with(line, "# inherits:")) {
         UCX_EACH_TOKEN(word, line, " ,") consider(state, word);
     } else {
@@ -79,7 +82,8 @@ const char *ucx_key_of(const char *variable, char *out, size_t cap) {
     return out;
 }
 
-int ucx_catalogue_find(const char *variable, const char *own_key, xp_error *why) {
+int ucx_catalogue_find(const char *variable, const char *own_key, ucx_syntax *syntax,
+                       xp_error *why) {
     ucs_config_print_flags_t flags = UCS_CONFIG_PRINT_CONFIG | UCS_CONFIG_PRINT_HEADER |
                                      UCS_CONFIG_PRINT_DOC | UCS_CONFIG_PRINT_HIDDEN;
     char *text = ucx_text_of(print_all, &flags);
@@ -89,6 +93,7 @@ int ucx_catalogue_find(const char *variable, const char *own_key, xp_error *why)
         read_line(&state, line);
         if (state.distance == 0) break;
     }
+    *syntax = state.syntax;
     int result = (int)state.layer;
     if (state.distance != 0) {
         char key[UCX_VARIABLE_MAX];

@@ -3,7 +3,7 @@
 #ifndef XPORT_TRANSPORTS_UCX_CATALOGUE_H
 #define XPORT_TRANSPORTS_UCX_CATALOGUE_H
 
-#include "core/error.h"
+#include "transports/ucx/value.h"
 
 typedef enum ucx_layer {
     UCX_LAYER_UCP,
@@ -14,7 +14,8 @@ typedef enum ucx_layer {
 
 /* Returns the layer that reads `variable` ("UCX_TLS"), or -EINVAL naming the nearest setting,
  * which may be `own_key`, one of xport's. */
-int ucx_catalogue_find(const char *variable, const char *own_key, xp_error *why);
+int ucx_catalogue_find(const char *variable, const char *own_key, ucx_syntax *syntax,
+                       xp_error *why);
 
 /* Has every layer parse its variables in the environment; -EINVAL if one cannot. */
 int ucx_catalogue_check_environment(xp_error *why);

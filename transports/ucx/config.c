@@ -69,23 +69,24 @@ static void name_variable(const char *key, char out[UCX_VARIABLE_MAX]) {
         *letter = (char)toupper((unsigned char)*letter);
 }
 
-static int add(ucx_config *config, const xp_foreign_setting *foreign, ucp_config_t *ucp,
-               xp_error *why) {
+static int add(ucx_config *config, const xp_foreign_setting *foreign, xp_error *why) {
     ucx_setting *setting = &config->given[config->count];
     name_variable(foreign->key, setting->variable);
     if (find(config, setting->variable) != NULL)
         return xp_error_set(why, -EINVAL, "'%s' is given twice", foreign->key);
-    char value[UCX_VALUE_MAX];
-    const bool of_ucp = ucx_config_get(ucp, setting->variable + PREFIX_LEN, value)[0] != '\0';
-    const int layer =
-        of_ucp ? UCX_LAYER_UCP : ucx_catalogue_find(setting->variable, foreign->nearest, why);
+    /* The catalogue takes milliseconds to read, which the usual spec is spared. */
+    ucx_syntax syntax = UCX_SYNTAX_OTHER;
+    const int layer = strcmp(setting->variable, "UCX_TLS") == 0
+                          ? UCX_LAYER_UCP
+                          : ucx_catalogue_find(setting->variable, foreign->nearest, &syntax, why);
     if (layer < 0) return layer;
     if (layer == UCX_LAYER_LOADER || is_environment_only(setting->variable))
         return xp_error_set(why, -EINVAL,
                             "'%s' acts on the whole process, so a spec cannot hold it: set %s in "
                             "the environment",
                             foreign->key, setting->variable);
-    setting->value = foreign->value;
+    setting->value = ucx_value_spell(foreign, syntax, setting->spelling, why);
+    if (setting->value == NULL) return -EINVAL;
     setting->of_transport = layer == UCX_LAYER_TRANSPORT;
     config->count++;
     return 0;
@@ -102,12 +103,9 @@ static int check_transport_values(ucx_config *config, xp_error *why) {
 }
 
 int ucx_config_parse(ucx_config *config, const xp_spec *spec, xp_error *why) {
-    ucp_config_t *ucp = NULL;
-    int result = ucx_config_read(config, &ucp, why);
-    if (result != 0) return result;
+    int result = 0;
     for (size_t i = 0; i < spec->foreign_count && result == 0; i++)
-        result = add(config, &spec->foreign[i], ucp, why);
-    ucp_config_release(ucp);
+        result = add(config, &spec->foreign[i], why);
     return result != 0 ? result : check_transport_values(config, why);
 }
 

@@ -5,6 +5,7 @@
 #include <ucp/api/ucp.h>
 
 #include "core/options.h"
+#include "core/units.h"
 
 #define UCX_VARIABLE_MAX 96
 #define UCX_VALUE_MAX 1024
@@ -15,6 +16,7 @@ typedef struct ucx_setting {
     const char *value;               /* in the spec */
     bool of_transport;               /* read below UCP, by a transport or memory domain */
     char *hidden;                    /* the environment's own value, while this one stands there */
+    char spelling[XP_UNIT_TEXT_MAX]; /* `value` may point here */
 } ucx_setting;
 
 typedef struct ucx_config {

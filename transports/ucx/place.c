@@ -109,8 +109,14 @@ int ucx_place_find(ucx_place *out, const xp_address *local, const ucx_resources 
 static void configure_shared_memory(const ucx_resources *allowed, const ucx_config *config,
                                     ucp_config_t *ucp) {
     char tls[UCX_VALUE_MAX] = "";
-    for (size_t i = 0; i < allowed->count; i++)
-        if (allowed->all[i].wire == XP_WIRE_SHM) ucx_list_add(tls, allowed->all[i].transport);
+    /* posix is the same queue as sysv. Beside it, it would only cost each worker 4 MiB of /dev/shm,
+     * and leave that there if the process is killed while UCX fills it. */
+    const char *spare = ucx_resources_have(allowed, "sysv", "memory") ? "posix" : "";
+    for (size_t i = 0; i < allowed->count; i++) {
+        const ucx_resource *resource = &allowed->all[i];
+        if (resource->wire == XP_WIRE_SHM && strcmp(resource->transport, spare) != 0)
+            ucx_list_add(tls, resource->transport);
+    }
     (void)ucp_config_modify(ucp, "TLS", tls);
     /* Without these, endpoints that report a failed peer get no shared memory and no single-copy
      * rendezvous. The control socket supplies what they only claim: see ucx_control_is_open(). */

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 
+#include "core/socket.h"
 #include "core/units.h"
 #include "transports/ucx/host.h"
 #include "transports/ucx/text.h"
@@ -68,10 +69,16 @@ static int check_transports(const char *tls, ucx_wires *asked, xp_error *why) {
     return 0;
 }
 
-ucs_status_t ucx_context_create(const ucp_config_t *ucp, ucp_context_h *out) {
+int ucx_context_create(ucx_config *config, const ucp_config_t *ucp, ucp_context_h *out,
+                       xp_error *why) {
     const ucp_params_t params = {.field_mask = UCP_PARAM_FIELD_FEATURES,
                                  .features = UCP_FEATURE_AM | UCP_FEATURE_WAKEUP};
-    return ucp_init(&params, ucp, out);
+    const int result = xp_descriptors_check(UCX_DESCRIPTORS, "start UCX", why);
+    if (result != 0) return result;
+    ucx_config_enter(config);
+    const ucs_status_t status = ucp_init(&params, ucp, out);
+    ucx_config_leave(config);
+    return status == UCS_OK ? 0 : ucx_error(why, status, "cannot start UCX");
 }
 
 static void print_context(void *context, FILE *stream) {
@@ -98,22 +105,22 @@ static int probe(ucx_resources *out, ucx_config *config, ucp_config_t *ucp, xp_e
     char tls[UCX_VALUE_MAX];
     char devices[UCX_VALUE_MAX];
     ucx_wires asked = 0;
-    const int result = check_transports(ucx_config_get(ucp, "TLS", tls), &asked, why);
+    int result = check_transports(ucx_config_get(ucp, "TLS", tls), &asked, why);
     if (result != 0) return result;
     ucp_context_h context = NULL;
-    ucx_config_enter(config);
-    const ucs_status_t status = ucx_context_create(ucp, &context);
-    ucx_config_leave(config);
-    if (status == UCS_OK) {
+    result = ucx_context_create(config, ucp, &context, why);
+    if (result == 0) {
         collect(out, context);
         ucp_cleanup(context);
-    } else if (status != UCS_ERR_NO_DEVICE) {
-        return ucx_error(why, status, "cannot start UCX");
+    } else if (result != -ENODEV) {
+        return result;
     }
     if (out->wires != 0) return 0;
-    return xp_error_set(why, -ENODEV, "UCX finds no %sdevice for tls=%s with net_devices=%s",
-                        asked == UCX_WIRE(XP_WIRE_RDMA) ? "RDMA " : "", tls,
-                        ucx_config_get(ucp, "NET_DEVICES", devices));
+    return xp_error_set(
+        why, -ENODEV,
+        "UCX finds no %sdevice for tls=%s with net_devices=%s; ucx_info -d lists the devices",
+        asked == UCX_WIRE(XP_WIRE_RDMA) ? "RDMA " : "", tls,
+        ucx_config_get(ucp, "NET_DEVICES", devices));
 }
 
 int ucx_resources_probe(ucx_resources *out, ucx_config *config, xp_error *why) {

@@ -6,6 +6,8 @@
 
 #define UCX_RESOURCES_MAX 128 /* UCP's own limit */
 #define UCX_NAME_MAX 32
+/* Enough to make a context or a worker. Short of descriptors, UCX aborts or blames the device. */
+#define UCX_DESCRIPTORS 16
 
 /* A set of xp_wire. */
 typedef uint32_t ucx_wires;
@@ -35,7 +37,8 @@ bool ucx_resources_have(const ucx_resources *resources, const char *transport, c
 /* Appends to a comma-separated list, unless `name` is in it. */
 void ucx_list_add(char list[UCX_VALUE_MAX], const char *name);
 
-/* A context with the features that the backend needs. Call between ucx_config_enter and _leave. */
-ucs_status_t ucx_context_create(const ucp_config_t *ucp, ucp_context_h *out);
+/* A context with the features that the backend needs. */
+int ucx_context_create(ucx_config *config, const ucp_config_t *ucp, ucp_context_h *out,
+                       xp_error *why);
 
 #endif

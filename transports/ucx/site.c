@@ -7,15 +7,12 @@ static int configure(ucx_site *site, ucx_ctx *ucx, xp_error *why) {
     /* UCX 1.13 overruns its heap if a connection over IPv6 meets an interface on IPv4. */
     if (site->place.family == AF_INET6 && ucx_config_is_set(&ucx->config, "TCP_AF_PRIO"))
         return xp_error_set(why, -EINVAL, "tcp_af_prio follows from an IPv6 address: leave it out");
-    const int result = ucx_config_read(&ucx->config, &site->config, why);
+    int result = ucx_config_read(&ucx->config, &site->config, why);
     if (result != 0) return result;
     ucx_place_configure(&site->place, &ucx->allowed, &ucx->config, site->config);
-    ucx_config_enter(&ucx->config);
-    const ucs_status_t status = ucx_context_create(site->config, &site->context);
-    ucx_config_leave(&ucx->config);
-    if (status == UCS_OK) return 0;
-    ucp_config_release(site->config);
-    return ucx_error(why, status, "cannot start UCX");
+    result = ucx_context_create(&ucx->config, site->config, &site->context, why);
+    if (result != 0) ucp_config_release(site->config);
+    return result;
 }
 
 ucx_site *ucx_site_at(ucx_ctx *ucx, const ucx_place *place, xp_error *why) {

@@ -26,6 +26,7 @@ static ucs_status_t start(ucx_worker *worker) {
 }
 
 static ucx_worker *create(ucx_ctx *ucx, const ucx_site *site, uint64_t peer_id, xp_error *why) {
+    if (xp_descriptors_check(UCX_DESCRIPTORS, "start a UCX worker", why) != 0) return NULL;
     ucx_worker *worker = malloc(sizeof *worker);
     if (worker == NULL) {
         xp_error_errno(why, "cannot allocate a UCX worker");
