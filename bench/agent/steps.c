@@ -88,8 +88,13 @@ static int choose_port(const json_t *order, wire_set wires, local_port *out, xp_
     char text[2 * XP_ADDRESS_MAX + 256];
     snprintf(text, sizeof text, bare_v6 ? "[%s]:0" : "%s:0", given);
     xp_address address;
-    const int rc = xp_address_parse(text, &address, why);
-    if (rc) return rc;
+    xp_error cause;
+    if (xp_address_parse(text, &address, &cause)) {
+        return xp_error_set(
+            why, cause.code,
+            "%s; a data address is an IP address of this host, with no port (ip address)",
+            cause.text);
+    }
     if (xp_address_is_wildcard(&address)) {
         return xp_error_set(why, -EINVAL, "'%s' is a wildcard; name one address of the host",
                             given);

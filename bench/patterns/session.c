@@ -162,6 +162,7 @@ static bool is_tagged(const xp_event *event) {
 }
 
 static void on_sent(session *run, const xp_event *event) {
+    run->local_events++;
     run->sends_held--;
     if (is_tagged(event)) {
         free((char *)event->user - NOTE_TAG);
@@ -201,6 +202,7 @@ static void on_event(void *arg, const xp_event *event) {
     } else if (event->type == XP_EVENT_RECEIVED) {
         on_received(run, link, event);
     } else if (event->type == XP_EVENT_WRITABLE) {
+        run->local_events++;
         link->blocked = false;
         notes_flush(run, link);
     } else {
@@ -211,8 +213,10 @@ static void on_event(void *arg, const xp_event *event) {
 int session_poll(session *run, bool idle) {
     seat *place = run->place;
     const bool sleeps = idle && place->params.wait != WAIT_SPIN && !place->error.code;
+    run->local_events = 0;
     const int events = xp_poll(run->ctx, on_event, run, sleeps ? -1 : 0);
-    if (events > 0) seat_advance(place);
+    /* A socket may take more bytes long after its link was cut, so only arrivals are progress. */
+    if (events > run->local_events) seat_advance(place);
     return events < 0 ? session_fail(run) : place->error.code;
 }
 

@@ -87,6 +87,7 @@ struct session {
     size_t notes_waiting;
     size_t offers_waiting;
     size_t sends_held;
+    int local_events; /* of the poll under way: SENT and WRITABLE */
     size_t copy_max;
     size_t largest;
     bool inspects; /* --touch, --verify, or a role that fills */

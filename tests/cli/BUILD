@@ -4,7 +4,17 @@ xp_binary(
     name = "rigged",
     testonly = True,
     srcs = ["rigged.c"],
-    linkopts = ["-Wl,--wrap=xp_open,--wrap=xp_send,--wrap=xp_recv,--wrap=xp_describe,--wrap=pattern_find,--wrap=runner_init"],
+    linkopts = ["-Wl,--wrap=" + function for function in [
+        "pattern_find",
+        "runner_init",
+        "xp_close",
+        "xp_connect",
+        "xp_describe",
+        "xp_open",
+        "xp_poll",
+        "xp_recv",
+        "xp_send",
+    ]],
     deps = [
         "//bench/launch",
         "//bench/patterns",

@@ -22,6 +22,7 @@ exits() {
     local status=0
     timeout 120 "${@:2}" >"$out" 2>"$err" || status=$?
     [[ $status == "$1" ]] || fail "'${*:2}' exited with $status, not $1"
+    [[ $1 == 2 ]] || ! grep -wE 'inf|nan' "$out" || fail "'${*:2}' printed what is no number"
 }
 
 says() {

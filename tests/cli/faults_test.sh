@@ -42,6 +42,24 @@ says_once 'no progress for 1500ms'
 faulty wire --sizes 8,16
 says_once 'asks for tcp, but the traffic went over shm'
 
+# struck SIGNAL PHASE CAUSE SPEC
+struck() {
+    local out=$out$1$2 err=$err$1$2
+    faulty "$1-$2" -t "$4" --sizes 8 --timeout 2s
+    says_once "rank 1 on .*phase $2: .*$3"
+    holds '.complete | not'
+}
+
+for spec in $XPORT_TEST_SPECS; do
+    cases=()
+    for phase in connect close; do
+        struck KILL "$phase" 'signal 9' "$spec"
+        struck STOP "$phase" stopped "$spec" &
+        cases+=($!)
+    done
+    for each in "${cases[@]}"; do wait "$each"; done
+done
+
 if ! compgen -G '/sys/class/infiniband/*' >/dev/null; then
     for spec in verbs ucx:tls=rc; do
         exits 3 "$xport" run pingpong -t "$spec" --json
@@ -63,6 +81,8 @@ echo earlier >"$saved"
 for spec in $XPORT_TEST_SPECS; do
     start -t "$spec" --time 100s -o "$saved"
     eventually measuring
+    ss -Hltnp | grep -E "pid=(${agents[0]}|${agents[1]})," >"$TEST_TMPDIR/listeners"
+    ! grep -v ' 127.0.0.1:' "$TEST_TMPDIR/listeners" || fail "$spec listens beyond loopback"
     kill -KILL "${agents[1]}"
     ends 3
     says_once 'rank 1 on .*phase measure .*signal 9'
@@ -92,3 +112,7 @@ says Incomplete "$out"
 
 exits 3 "$xport" run stream --sizes 8 "${quick[@]}" -o /dev/full
 says_once 'No space left'
+echo earlier >"$saved"
+exits 3 prlimit --fsize=1000 "$xport" run stream --sizes 8 "${quick[@]}" -o "$saved"
+says_once 'File too large'
+[[ $(cat "$saved"*) == earlier ]] || fail "the earlier file is spoiled, or a draft is left"

@@ -12,6 +12,8 @@ for spec in $XPORT_TEST_SPECS; do
     exits 3 "$xport" run stream -t "$spec" --address 10.77.0.9 "${quick[@]}"
     says '10.77.0.9.*use an address of this host'
 done
+exits 3 "$xport" run stream --address mlx5_0 "${quick[@]}"
+says 'mlx5_0.*an IP address of this host'
 exits 3 prlimit --nofile=16 "$xport" run incast --ranks 20 "${quick[@]}"
 says 'ulimit -n'
 

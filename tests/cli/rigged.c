@@ -12,8 +12,12 @@
 #define FAULTY_MESSAGE 3
 #define FAULTY_OFFSET 77777
 #define SLOW_US 200000
+#define RESTLESS_MS 50
 
 __typeof__(xp_open) __real_xp_open, __wrap_xp_open;
+__typeof__(xp_close) __real_xp_close, __wrap_xp_close;
+__typeof__(xp_connect) __real_xp_connect, __wrap_xp_connect;
+__typeof__(xp_poll) __real_xp_poll, __wrap_xp_poll;
 __typeof__(xp_recv) __real_xp_recv, __wrap_xp_recv;
 __typeof__(xp_send) __real_xp_send, __wrap_xp_send;
 __typeof__(xp_describe) __real_xp_describe, __wrap_xp_describe;
@@ -39,6 +43,33 @@ static void drag(void) {
 int __wrap_xp_open(const char *spec, xp_ctx **out, xp_error *why) {
     if (fault_is(spec)) raise(SIGKILL);
     return __real_xp_open(spec, out, why);
+}
+
+/* Of the latest connection that this rank made. Of two ranks, only rank 1 makes any. */
+static void *dialled;
+
+int __wrap_xp_connect(xp_ctx *ctx, const char *addr, void *user, xp_conn **out) {
+    if (fault_is("KILL-connect")) raise(SIGKILL);
+    if (fault_is("STOP-connect")) raise(SIGSTOP);
+    dialled = user;
+    return __real_xp_connect(ctx, addr, user, out);
+}
+
+void __wrap_xp_close(xp_ctx *ctx) {
+    if (dialled && fault_is("KILL-close")) raise(SIGKILL);
+    if (dialled && fault_is("STOP-close")) raise(SIGSTOP);
+    __real_xp_close(ctx);
+}
+
+/* While a message is lost, the connection keeps turning writable, as a socket's may. */
+int __wrap_xp_poll(xp_ctx *ctx, xp_handler *handler, void *arg, int timeout_ms) {
+    if (timeout_ms >= 0 || !dialled || !fault_is("lose")) {
+        return __real_xp_poll(ctx, handler, arg, timeout_ms);
+    }
+    const int events = __real_xp_poll(ctx, handler, arg, RESTLESS_MS);
+    if (events) return events;
+    handler(arg, &(xp_event){.type = XP_EVENT_WRITABLE, .conn_user = dialled});
+    return 1;
 }
 
 int __wrap_xp_recv(xp_conn *conn, uint64_t offer, void *buf, size_t cap, xp_mr *mr, void *user) {

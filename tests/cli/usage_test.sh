@@ -34,6 +34,7 @@ refuses 'to 2G' run stream --sizes 3G
 refuses 'at most 2 ranks' run pingpong --ranks 3
 refuses 'no use for --batch' run pingpong --batch 8
 refuses eager_max run stream -t tcp:eager_mux=1
+refuses 'A is given twice' regress --base tcp --new tcp --new-env A=1 --new-env A=2
 refuses smoke compare -t smoke
 refuses smoke options smoke
 refuses 'cannot write' run stream -o "$TEST_TMPDIR/missing/file"

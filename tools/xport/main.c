@@ -1,4 +1,5 @@
 #include <jansson.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -49,5 +50,6 @@ static void *allocate(size_t size) {
 int main(int argc, char **argv) {
     unsetenv("XPORT_RECORD");             /* our traffic must not join an application's table */
     json_set_alloc_funcs(allocate, free); /* so that building a document cannot fail */
+    signal(SIGXFSZ, SIG_IGN); /* a limit on file size is then an error like a full disk */
     return command_finish(dispatch(argc, argv));
 }

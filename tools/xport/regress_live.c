@@ -44,6 +44,10 @@ static int parse_env(const text_list *variables, json_t **env) {
         const size_t length = strspn(text, NAME_LETTERS);
         json_t *value = length && text[length] == '=' ? json_string(text + length + 1) : NULL;
         if (!value) return complain(STATUS_USAGE, "'%s' is not NAME=VALUE, in UTF-8", text);
+        if (json_object_getn(*env, text, length)) {
+            json_decref(value);
+            return complain(STATUS_USAGE, "%.*s is given twice for one side", (int)length, text);
+        }
         if (!*env) *env = json_object();
         json_object_setn_new(*env, text, length, value);
     }
