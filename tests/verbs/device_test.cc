@@ -59,6 +59,14 @@ TEST_P(Device, PortGidAndMtuFollowTheAddress) {
               std::string::npos);
 }
 
+TEST_P(Device, AMissingServerIsNamedWithItsRemedy) {
+    Start("");
+    const rig_end *lonely = end_connect(client, (Host() + ":1").c_str());
+    Until([&] { return lonely->closed; });
+    EXPECT_EQ(lonely->status, -ECONNREFUSED);
+    EXPECT_NE(std::string(lonely->cause).find("check that a server listens"), std::string::npos);
+}
+
 TEST_P(Device, AStrangerIsRejectedAndCostsNothing) {
     Start("");
     const int64_t objects = strict_read().objects;

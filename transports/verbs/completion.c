@@ -13,6 +13,11 @@ static __attribute__((cold)) void take_failure(verbs_conn *conn, enum ibv_wc_sta
             &conn->base, -ETIMEDOUT,
             "the peer's adapter does not answer (link down, or packets lost) within retries "
             "and ack_timeout");
+    } else if (status == IBV_WC_LOC_QP_OP_ERR && verbs_ctx_of(conn)->soft_roce) {
+        /* Where an adapter would retry, Soft-RoCE fails the first packet that it cannot route. */
+        XP_CONN_FAIL(&conn->base, -EIO,
+                     "Soft-RoCE cannot send (%s): check the link and the route to the peer",
+                     ibv_wc_status_str(status));
     } else if (status == IBV_WC_RNR_RETRY_EXC_ERR) {
         XP_CONN_FAIL(&conn->base, -ENOBUFS,
                      "the peer had no receive buffer: raise its srq, or rnr_retries here");

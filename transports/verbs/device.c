@@ -3,6 +3,8 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <sys/epoll.h>
+#include <sys/eventfd.h>
+#include <unistd.h>
 
 #include "transports/verbs/verbs.h"
 
@@ -15,6 +17,7 @@
 #define SOFT_ROCE_VENDOR 0xffffffU
 #define STAGING_BUFFERS 128U
 #define EVENTS_PER_TURN 64
+#define DEVICE_DESCRIPTORS 5 /* two for librdmacm's handle, two for ours, and the CQ's channel */
 
 static void lower(uint64_t *setting, uint64_t limit) {
     *setting = verbs_min(*setting, limit);
@@ -156,6 +159,23 @@ static int create_shared(verbs_ctx *ctx) {
     if (rc == 0) rc = verbs_pool_grow(ctx, &ctx->staging, STAGING_BUFFERS, verbs_staging_size(ctx));
     if (rc == 0) rc = verbs_watch(ctx, &ctx->cq_watch, ctx->channel->fd, on_completion);
     if (rc == 0) rc = verbs_watch(ctx, &ctx->async_watch, ctx->device->async_fd, on_async);
+    return rc;
+}
+
+/* Short of descriptors, rdma-core says that there is no driver, no provider or no device at the
+ * address, and may go on saying so for the life of the process. So it is not asked. */
+int verbs_device_can_open(verbs_ctx *ctx) {
+    if (ctx->device) return 0;
+    int spare[DEVICE_DESCRIPTORS];
+    int count = 0;
+    int rc = 0;
+    for (; count < DEVICE_DESCRIPTORS; count++) {
+        spare[count] = eventfd(0, EFD_CLOEXEC);
+        if (spare[count] >= 0) continue;
+        rc = xp_error_errno(&ctx->base.error, "cannot open an RDMA device");
+        break;
+    }
+    while (count) close(spare[--count]);
     return rc;
 }
 

@@ -18,7 +18,7 @@ static int dial(verbs_lane *lane) {
 
 int verbs_connect(xp_conn *base) {
     verbs_conn *const conn = verbs_adopt(base);
-    return dial(conn->lanes) ? verbs_fail(conn) : 0;
+    return verbs_device_can_open(verbs_ctx_of(conn)) || dial(conn->lanes) ? verbs_fail(conn) : 0;
 }
 
 int verbs_on_address(verbs_lane *lane) {

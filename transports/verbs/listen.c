@@ -61,6 +61,7 @@ int verbs_listen(xp_ctx *base, xp_address *address) {
     char text[XP_ADDRESS_MAX];
     xp_address_format(address, text);
     struct rdma_cm_id *id = NULL;
+    if (verbs_device_can_open(ctx)) return base->error.code;
     if (rdma_create_id(ctx->cm, &id, NULL, RDMA_PS_TCP)) {
         return xp_error_errno(&base->error, "cannot listen on %s", text);
     }

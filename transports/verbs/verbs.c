@@ -36,7 +36,8 @@ static int verbs_open(xp_ctx *base) {
     ctx->ack_code = verbs_ack_code(&settings->ack_timeout);
     ctx->send_loans_max = verbs_lock_limit() / 4;
     if (ibv_is_fork_initialized() == IBV_FORK_DISABLED) ibv_fork_init();
-    const int rc = find_devices(base);
+    int rc = verbs_device_can_open(ctx);
+    if (rc == 0) rc = find_devices(base);
     return rc ? rc : verbs_cm_open(ctx);
 }
 

@@ -355,6 +355,7 @@ struct verbs_ctx {
     _Alignas(8) uint8_t inline_data[VERBS_INLINE_MAX];
 };
 
+int verbs_device_can_open(verbs_ctx *ctx);
 int verbs_device_use(verbs_ctx *ctx, const struct rdma_cm_id *id);
 void verbs_device_close(verbs_ctx *ctx);
 void verbs_fail_all(verbs_ctx *ctx, const xp_error *why);
