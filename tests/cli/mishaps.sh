@@ -76,7 +76,7 @@ survives_loss() {
 all_mishaps() {
     local place='rank [01] on [a-z0-9]+, phase measure'
     survives_loss "$1" "$3"
-    suffers "$1" 10min "${place/\[01\]/1}" signal_agent KILL
+    suffers "$1" 10min "$place.*(agent was lost|connection to rank 1 ended)" signal_agent KILL
     suffers "$1" "$2" "$place" drop "$3"
     suffers "$1" "$2" "$place" cut_link
 }
