@@ -8,7 +8,7 @@ run=(xport run stream --sizes 8 "${quick[@]}" --timeout 60s)
 exits 2 "${run[@]}" -t verbs:device=mlx5_9
 says "verbs has no option 'device'"
 exits 3 "${run[@]}" -t ucx:tls=rc,net_devices=mlx5_9:1
-says 'rank . on guest1, phase open: .*no RDMA device.*mlx5_9:1'
+says 'rank . on guest1, phase open: .*no RDMA device.*mlx5_9:1.*ucx_info -d'
 
 # UCX may use any port from such an address (docs/ucx.md).
 exits 3 "${run[@]}" -t verbs --address 127.0.0.1
@@ -35,5 +35,7 @@ for ((limit = 8; ; limit++)); do
     [[ $(wc -l <"$err") == 1 && $limit -lt 32 ]] || fail "with $limit descriptors"
 done
 ((limit > 8)) || fail "verbs never ran out of descriptors"
-exits 3 prlimit --nofile=40 "${run[@]}" -t ucx:tls=rc --peers 40
-says 'rank . on guest1.*ulimit -n'
+for limit in 10 40; do
+    exits 3 prlimit --nofile=$limit "${run[@]}" -t ucx:tls=rc --peers 40
+    says 'rank . on guest1.*ulimit -n'
+done

@@ -3,9 +3,8 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <sys/epoll.h>
-#include <sys/eventfd.h>
-#include <unistd.h>
 
+#include "core/socket.h"
 #include "transports/verbs/verbs.h"
 
 #define SRQ_MAX_AUTO 4096U
@@ -166,17 +165,7 @@ static int create_shared(verbs_ctx *ctx) {
  * address, and may go on saying so for the life of the process. So it is not asked. */
 int verbs_device_can_open(verbs_ctx *ctx) {
     if (ctx->device) return 0;
-    int spare[DEVICE_DESCRIPTORS];
-    int count = 0;
-    int rc = 0;
-    for (; count < DEVICE_DESCRIPTORS; count++) {
-        spare[count] = eventfd(0, EFD_CLOEXEC);
-        if (spare[count] >= 0) continue;
-        rc = xp_error_errno(&ctx->base.error, "cannot open an RDMA device");
-        break;
-    }
-    while (count) close(spare[--count]);
-    return rc;
+    return xp_descriptors_check(DEVICE_DESCRIPTORS, "open an RDMA device", &ctx->base.error);
 }
 
 int verbs_device_use(verbs_ctx *ctx, const struct rdma_cm_id *id) {
