@@ -72,6 +72,11 @@ static int apply(xp_spec *spec, const xp_foreign_setting *setting, xp_error *why
     if (strcasecmp(option->name, setting->key) == 0) {
         return assign(spec, from, option, setting->value, why);
     }
+    if (!spec->backend->foreign_help && strcasestr(setting->key, "dev")) {
+        return xp_error_set(
+            why, -EINVAL, "%s has no option '%.64s': the device is the one that holds the address",
+            spec->backend->name, setting->key);
+    }
     if (!spec->backend->foreign_help) {
         return xp_error_set(why, -EINVAL, "%s has no option '%.64s'; the nearest is '%s'",
                             spec->backend->name, setting->key, option->name);

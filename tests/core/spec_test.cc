@@ -49,6 +49,7 @@ TEST(Spec, NonsenseIsRefusedWithTheAcceptedForm) {
         {"tcp:timeout=10", "a time from"},
         {"tcp:pack=1k,PACK=2k", "given twice"},
         {"verbs:sqr=4", "the nearest is 'srq'"},
+        {"verbs:device=mlx5_0", "holds the address"},
         {"verbs:srq=-1", "a count from 0"},
         {"verbs:srq=64,srq_max=8", "below srq=64"},
         {"verbs:srq_buffer=1k", "cannot hold eager_max"},
