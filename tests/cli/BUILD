@@ -1,5 +1,7 @@
 load("//tools/bazel:defs.bzl", "PLUGINS", "PLUGIN_ENV", "xp_binary")
 
+exports_files(["common.sh"])
+
 xp_binary(
     name = "rigged",
     testonly = True,
