@@ -41,6 +41,18 @@ xp_library(
     deps = [":support"],
 )
 
+# Shared with the command's flags.
+xp_library(
+    name = "option_value",
+    srcs = ["option_value.c"],
+    hdrs = [
+        "option_value.h",
+        "options.h",
+    ],
+    visibility = ["//bench/base:__pkg__"],
+    deps = [":support"],
+)
+
 # All that a backend sees of core.
 xp_library(
     name = "backend",
@@ -71,8 +83,6 @@ xp_library(
         "handshake.c",
         "internal.h",
         "operation.c",
-        "option_value.c",
-        "option_value.h",
         "poll.c",
         "receive.c",
         "send.c",
@@ -81,6 +91,7 @@ xp_library(
     visibility = ["//:__pkg__"],
     deps = [
         ":backend",
+        ":option_value",
         ":plugin",
     ],
 )

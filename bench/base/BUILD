@@ -11,6 +11,7 @@ xp_library(
         "//tools:__subpackages__",
     ],
     deps = [
+        "//core:option_value",
         "//core:support",
         "@system//:csv",
         "@system//:jansson",

@@ -1,15 +1,15 @@
 #include "bench/base/flags.h"
 
 #include <errno.h>
-#include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
-#include <strings.h>
 
 #include "bench/base/json.h"
 #include "bench/base/must.h"
 #include "core/error.h"
-#include "core/units.h"
+#include "core/option_value.h"
+
+_Static_assert(FLAG_AUTO == XP_AUTO, "core parses the values");
 
 const flag *flag_find(const flag *table, const char *name) {
     for (const flag *row = table; row->name; row++) {
@@ -18,72 +18,41 @@ const flag *flag_find(const flag *table, const char *name) {
     return NULL;
 }
 
-static bool takes_auto(const flag *row) {
-    return row->type != FLAG_CHOICE && row->initial && strcmp(row->initial, "auto") == 0;
-}
-
-static const char *number_text(const flag *row, uint64_t value, char out[XP_UNIT_TEXT_MAX]) {
-    if (row->type == FLAG_TIME) return xp_format_time(value, out);
-    if (row->type != FLAG_COUNT) return xp_format_size(value, out);
-    snprintf(out, XP_UNIT_TEXT_MAX, "%" PRIu64, value);
-    return out;
-}
-
-static void list_choices(const char *const *choices, char out[FLAG_FORM_MAX]) {
-    for (size_t i = 0; choices[i]; i++) {
-        const size_t used = strlen(out);
-        const char *joint = choices[i + 1] ? ", " : " or ";
-        snprintf(out + used, FLAG_FORM_MAX - used, "%s%s", i ? joint : "", choices[i]);
-    }
+/* A row's values as core parses and describes them. Among choices, "auto" is just another. */
+static xp_option option_of(const flag *row) {
+    static const xp_option_type types[] = {
+        [FLAG_COUNT] = XP_OPTION_COUNT,   [FLAG_SIZE] = XP_OPTION_SIZE,
+        [FLAG_TIME] = XP_OPTION_TIME,     [FLAG_SWITCH] = XP_OPTION_SWITCH,
+        [FLAG_CHOICE] = XP_OPTION_CHOICE, [FLAG_SIZES] = XP_OPTION_SIZE,
+    };
+    return (xp_option){.type = types[row->type],
+                       .min = row->min,
+                       .max = row->max,
+                       .initial = row->initial && !row->choices ? row->initial : "",
+                       .choices = row->choices};
 }
 
 const char *flag_form(const flag *row, char out[FLAG_FORM_MAX]) {
-    static const char *const nouns[] = {
-        [FLAG_COUNT] = "a whole number",
-        [FLAG_SIZE] = "a size",
-        [FLAG_TIME] = "a time with its unit,",
-        [FLAG_SWITCH] = "on or off",
-        [FLAG_CHOICE] = "",
+    static const char *const leads[FLAG_SIZES + 1] = {
+        [FLAG_TIME] = "a number with its unit: ",
         [FLAG_TEXT] = "text that is not empty",
         [FLAG_TEXTS] = "text that is not empty, up to 64 times",
-        [FLAG_SIZES] = "up to 64 different sizes, as 8,64k or the doubling range 0..4M, each",
+        [FLAG_SIZES] = "up to 64 different sizes, as 8,64k or the doubling range 0..4M, each ",
     };
-    char low[XP_UNIT_TEXT_MAX];
-    char high[XP_UNIT_TEXT_MAX];
-    snprintf(out, FLAG_FORM_MAX, "%s", nouns[row->type]);
-    if (row->type == FLAG_CHOICE) list_choices(row->choices, out);
-    if (row->max) {
-        snprintf(out, FLAG_FORM_MAX, "%s%s from %s to %s", takes_auto(row) ? "auto or " : "",
-                 nouns[row->type], number_text(row, row->min, low),
-                 number_text(row, row->max, high));
-    }
+    const xp_option option = option_of(row);
+    const bool is_text = row->type == FLAG_TEXT || row->type == FLAG_TEXTS;
+    char form[XP_FORM_MAX];
+    snprintf(out, FLAG_FORM_MAX, "%s%s", leads[row->type] ? leads[row->type] : "",
+             is_text ? "" : xp_option_form(&option, form));
     return out;
 }
 
 static bool parse_number(const flag *row, const char *text, uint64_t *out) {
-    bool (*parse)(const char *, uint64_t *) =
-        row->type == FLAG_TIME ? xp_parse_time : xp_parse_size;
-    uint64_t value = FLAG_AUTO;
-    const bool automatic = takes_auto(row) && strcasecmp(text, "auto") == 0;
-    if (!automatic && (!parse(text, &value) || value < row->min || value > row->max)) return false;
+    const xp_option option = option_of(row);
+    uint64_t value = 0;
+    if (!xp_option_parse(&option, text, &value)) return false;
     *out = value;
     return true;
-}
-
-static bool parse_switch(const char *text, uint64_t *out) {
-    bool on = false;
-    if (!xp_parse_switch(text, &on)) return false;
-    *out = on;
-    return true;
-}
-
-static bool parse_choice(const char *const *choices, const char *text, uint64_t *out) {
-    for (size_t i = 0; choices[i]; i++) {
-        if (strcasecmp(choices[i], text) != 0) continue;
-        *out = i;
-        return true;
-    }
-    return false;
 }
 
 static bool add_size(size_list *list, uint64_t size) {
@@ -127,10 +96,6 @@ static bool add_text(text_list *list, const char *text) {
 
 static bool parse_field(const flag *row, const char *text, void *field) {
     switch (row->type) {
-        case FLAG_SWITCH:
-            return parse_switch(text, field);
-        case FLAG_CHOICE:
-            return parse_choice(row->choices, text, field);
         case FLAG_TEXT:
             *(const char **)field = text;
             return true;

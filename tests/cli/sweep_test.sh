@@ -19,7 +19,7 @@ for bad in pack pack= =1 pack=1k,,2k pack=1k,1k pack=1k,timeout=1s; do
 done
 refused 'swept twice' --sweep batch=1 --sweep batch=2
 refused "nearest is 'pack'" --sweep pakc=1k
-refused 'batch takes a whole number' --sweep batch=1,0
+refused 'batch takes a count' --sweep batch=1,0
 refused 'with --sizes' --sweep size=1,2
 many=$(seq -s, 64)
 refused 'limit is 16384' --sweep "batch=$many" --sweep "window=$many" --sweep "peers=$many"

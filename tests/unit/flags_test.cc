@@ -36,9 +36,9 @@ TEST(Flags, SizesAreListsAndDoublingRanges) {
 TEST(Flags, ARefusalGivesTheAcceptedForm) {
     const char *const cases[][3] = {{"batch", "0", "from 1 to 65536"},
                                     {"batch", "auto", "from 1 to 65536"},
-                                    {"window", "99999999999999999999", "auto or a whole number"},
+                                    {"window", "99999999999999999999", "1073741824, or auto"},
                                     {"time", "200", "with its unit"},
-                                    {"wait", "busy", "auto, spin or sleep"},
+                                    {"wait", "busy", "auto or spin or sleep"},
                                     {"verify", "maybe", "on or off"}};
     for (const auto &[name, text, form] : cases) {
         bench_params params = {};
