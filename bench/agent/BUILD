@@ -6,11 +6,7 @@ xp_library(
     srcs = glob(["*.c"]),
     hdrs = glob(["*.h"]),
     linkopts = ["-pthread"],
-    visibility = [
-        "//bench:__subpackages__",
-        "//tests:__subpackages__",
-        "//tools:__subpackages__",
-    ],
+    visibility = ["//bench:users"],
     deps = [
         "//bench/environment",
         "//bench/floors",

@@ -10,7 +10,7 @@
 #include "bench/agent/steps.h"
 #include "bench/base/json.h"
 #include "bench/base/must.h"
-#include "bench/measure/device.h"
+#include "bench/base/textfile.h"
 #include "core/error.h"
 
 /* Until the plan brings --timeout. */
@@ -37,7 +37,7 @@ static json_t *hello(void) {
     char host[HOST_NAME_MAX + 1] = "";
     char machine[XP_NAME_MAX];
     gethostname(host, sizeof host);
-    const bool known = sysfs_line(machine, sizeof machine, "/proc/sys/kernel/random/boot_id");
+    const bool known = textfile_line(machine, sizeof machine, "/proc/sys/kernel/random/boot_id");
     struct stat network = {0};
     stat("/proc/self/ns/net", &network);
     return json_pack("{ss ss so so so}", "type", "hello", "version", CHANNEL_VERSION, "host",

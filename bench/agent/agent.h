@@ -5,11 +5,11 @@
  *   hello    <- version, host, machine, network
  *   survey   -> wanted, load (the backends, to ask their libraries); optional
  *            <- environment, if wanted
- *   open     -> version, spec, pattern, params, rank, local_rank, nonce, timeout_ns, address,
- *               login (the host's name, if ranks span hosts)
+ *   open     -> version, spec, pattern, params, rank, host_rank, local_rank, nonce, timeout_ns,
+ *               address, login (the host's name, if ranks span hosts)
  *            <- address, cpu, needs (the ranks that it will dial)
  *   connect  -> addresses (of those ranks)
- *   measure  -> pattern, size, params; once for each cell
+ *   measure  -> pattern, size, mix, params; once for each cell
  *            <- meter, round_trips, counters, counter_kinds, link, and the driver's annotations
  *   close    -> wanted
  *            <- environment (what the loaded libraries add to it), if wanted

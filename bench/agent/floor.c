@@ -1,6 +1,5 @@
 /* The driver that runs floors: floor-tcp, floor-shm and floor-verbs[:op=send|write|read]. */
 #include <errno.h>
-#include <stdio.h>
 #include <strings.h>
 #include <unistd.h>
 

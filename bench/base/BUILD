@@ -1,15 +1,11 @@
 load("//tools/bazel:defs.bzl", "xp_library")
 
-# Flag tables, the control channel and JSON helpers.
+# Flag tables, size mixes, the control channel, and helpers for JSON, specs and text files.
 xp_library(
     name = "base",
     srcs = glob(["*.c"]),
     hdrs = glob(["*.h"]),
-    visibility = [
-        "//bench:__subpackages__",
-        "//tests:__subpackages__",
-        "//tools:__subpackages__",
-    ],
+    visibility = ["//bench:users"],
     deps = [
         "//core:option_value",
         "//core:support",

@@ -1,7 +1,8 @@
 #include "bench/base/textfile.h"
 
 #include <errno.h>
-#include <stdbool.h>
+#include <limits.h>
+#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -44,4 +45,18 @@ char *textfile_read(const char *path, size_t max_mib, xp_error *why) {
     }
     tidy(text);
     return text;
+}
+
+bool textfile_line(char *out, size_t cap, const char *format, ...) {
+    char path[PATH_MAX];
+    va_list args;
+    va_start(args, format);
+    vsnprintf(path, sizeof path, format, args);
+    va_end(args);
+    FILE *file = fopen(path, "re");
+    if (!file) return false;
+    const bool found = fgets(out, (int)cap, file) != NULL;
+    fclose(file);
+    if (found) out[strcspn(out, "\n")] = '\0';
+    return found;
 }

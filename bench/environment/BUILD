@@ -6,12 +6,6 @@ xp_library(
     srcs = glob(["*.c"]),
     hdrs = glob(["*.h"]),
     linkopts = ["-ldl"],
-    visibility = [
-        "//bench:__subpackages__",
-        "//tests:__subpackages__",
-        "//tools:__subpackages__",
-    ],
-    deps = [
-        "//bench/measure",
-    ],
+    visibility = ["//bench:users"],
+    deps = ["//bench/base"],
 )

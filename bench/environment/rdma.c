@@ -1,11 +1,10 @@
 /* RDMA ports, from the files of the kernel's Documentation/ABI/stable/sysfs-class-infiniband. */
-#include <math.h>
 #include <stdio.h>
 #include <string.h>
 
 #include "bench/base/json.h"
+#include "bench/base/textfile.h"
 #include "bench/environment/sysfs.h"
-#include "bench/measure/device.h"
 
 #define NODE_RNIC 4
 #define GIDS_READ 16
@@ -54,7 +53,7 @@ static json_t *newest_gid_type(const char *port) {
     char best[XP_NAME_MAX] = "";
     for (int i = 0; i < GIDS_READ; i++) {
         char type[XP_NAME_MAX];
-        if (sysfs_line(type, sizeof type, "%s/gid_attrs/types/%d", port, i) &&
+        if (textfile_line(type, sizeof type, "%s/gid_attrs/types/%d", port, i) &&
             (!*best || strstr(type, "v2"))) {
             memcpy(best, type, sizeof best);
         }
@@ -71,7 +70,7 @@ static json_t *roce_mtu(double interface_mtu) {
 
 static void add_subnet(json_t *out, const char *port) {
     char prefix[PREFIX_LENGTH + 1];
-    const bool known = sysfs_line(prefix, sizeof prefix, "%s/gids/0", port);
+    const bool known = textfile_line(prefix, sizeof prefix, "%s/gids/0", port);
     json_object_set_new(out, "subnet_prefix", new_text(known ? prefix : NULL));
     json_object_set_new(out, "sm_lid", sysfs_count(sysfs_number(port, "sm_lid")));
 }

@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "bench/base/json.h"
-#include "bench/measure/device.h"
+#include "bench/base/textfile.h"
 
 #define CAPABILITIES_MAX 48 /* as many as fit, so that a looped list ends */
 
@@ -30,12 +30,12 @@ glob_t sysfs_glob(const char *folder, const char *pattern) {
 
 json_t *sysfs_text(const char *folder, const char *name) {
     char line[SYSFS_LINE_MAX];
-    return new_text(sysfs_line(line, sizeof line, "%s/%s", folder, name) && *line ? line : NULL);
+    return new_text(textfile_line(line, sizeof line, "%s/%s", folder, name) && *line ? line : NULL);
 }
 
 double sysfs_number(const char *folder, const char *name) {
     char line[SYSFS_LINE_MAX];
-    if (!sysfs_line(line, sizeof line, "%s/%s", folder, name)) return (double)NAN;
+    if (!textfile_line(line, sizeof line, "%s/%s", folder, name)) return (double)NAN;
     char *end = NULL;
     const double number = strtod(line, &end);
     return end == line ? (double)NAN : number;
@@ -45,7 +45,8 @@ json_t *sysfs_count(double number) {
     return number >= 0 && number < (double)INT64_MAX ? new_count((uint64_t)number) : json_null();
 }
 
-json_t *sysfs_link(const char *folder, const char *name) {
+/* The last part of a link's target. */
+static json_t *sysfs_link(const char *folder, const char *name) {
     char target[SYSFS_LINE_MAX] = "";
     const ssize_t length = readlink(sysfs_join(folder, name).text, target, sizeof target - 1);
     return new_text(length > 0 ? basename(target) : NULL);

@@ -23,8 +23,7 @@ json_t *sysfs_text(const char *folder, const char *name);
 double sysfs_number(const char *folder, const char *name);
 /* Null for NaN, and for the negative numbers by which the kernel says "unknown". */
 json_t *sysfs_count(double number);
-/* The last part of a link's target. */
-json_t *sysfs_link(const char *folder, const char *name);
+
 /* The rest of the first line that starts with `label`, less blanks and a colon; else "". */
 const char *sysfs_field(const char *folder, const char *name, const char *label,
                         char out[SYSFS_LINE_MAX]);

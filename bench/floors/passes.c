@@ -2,7 +2,6 @@
  * has them all. So a stream's clock stops at the receiver's acknowledgement. */
 #include "bench/floors/passes.h"
 
-#include <errno.h>
 #include <poll.h>
 #include <sched.h>
 #include <sys/param.h>

@@ -6,11 +6,7 @@ xp_library(
     name = "launch",
     srcs = glob(["*.c"]),
     hdrs = glob(["*.h"]),
-    visibility = [
-        "//bench:__subpackages__",
-        "//tests:__subpackages__",
-        "//tools:__subpackages__",
-    ],
+    visibility = ["//bench:users"],
     deps = [
         "//bench/agent",
     ] + (["@system//:pmix"] if "pmix" in FOUND else []),

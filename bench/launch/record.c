@@ -8,8 +8,8 @@
 #include "bench/base/json.h"
 #include "bench/base/must.h"
 #include "bench/base/wire.h"
+#include "bench/launch/record_shift.h"
 #include "bench/measure/counters.h"
-#include "bench/measure/steps.h"
 #include "core/error.h"
 
 static json_t *part_of(const launch *job, uint32_t rank, const char *key) {
@@ -156,7 +156,7 @@ int record_add_round(json_t *record, const cell *what, launch *job, uint64_t rou
     if (!rc) {
         add_rates(figures, job);
         add_fairness(figures);
-        steps_reduce(figures, record);
+        record_reduce_shift(figures, record);
         add_counters(figures, record, job);
         json_array_append(json_object_get(record, "rounds"), figures);
     }

@@ -3,7 +3,6 @@
 #define XPORT_BENCH_MEASURE_COUNTERS_H
 
 #include <jansson.h>
-#include <stdbool.h>
 
 #include "core/xport.h"
 

@@ -3,43 +3,30 @@
 #include <glob.h>
 #include <ifaddrs.h>
 #include <limits.h>
-#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "bench/base/textfile.h"
 #include "core/address.h"
 
 #define RDMA_CLASS "/sys/class/infiniband"
 #define PORT_ACTIVE '4'
 
-bool sysfs_line(char *out, size_t cap, const char *format, ...) {
-    char path[PATH_MAX];
-    va_list args;
-    va_start(args, format);
-    vsnprintf(path, sizeof path, format, args);
-    va_end(args);
-    FILE *file = fopen(path, "re");
-    if (!file) return false;
-    const bool found = fgets(out, (int)cap, file) != NULL;
-    fclose(file);
-    if (found) out[strcspn(out, "\n")] = '\0';
-    return found;
-}
-
 /* RoCE and iWARP name their interface in the GID table. IPoIB hangs under the same PCI device. */
 static bool port_carries(const char *port, const char *interface) {
     char text[XP_NAME_MAX];
-    if (sysfs_line(text, sizeof text, "%s/gid_attrs/ndevs/0", port)) {
+    if (textfile_line(text, sizeof text, "%s/gid_attrs/ndevs/0", port)) {
         return strcmp(text, interface) == 0;
     }
-    return sysfs_line(text, sizeof text, "%s/../../device/net/%s/dev_port", port, interface) &&
+    return textfile_line(text, sizeof text, "%s/../../device/net/%s/dev_port", port, interface) &&
            strtol(text, NULL, 10) + 1 == strtol(strrchr(port, '/') + 1, NULL, 10);
 }
 
 static bool port_address(const char *port, const struct ifaddrs *all, int family, local_port *out) {
     char state[XP_NAME_MAX];
-    if (!sysfs_line(state, sizeof state, "%s/state", port) || state[0] != PORT_ACTIVE) return false;
+    if (!textfile_line(state, sizeof state, "%s/state", port) || state[0] != PORT_ACTIVE)
+        return false;
     for (const struct ifaddrs *one = all; one; one = one->ifa_next) {
         if (!one->ifa_addr || one->ifa_addr->sa_family != family) continue;
         xp_address address = {0};

@@ -6,10 +6,6 @@
 
 #include "core/xport.h"
 
-/* Reads the first line of the file that `format` names. */
-bool sysfs_line(char *out, size_t cap, const char *format, ...)
-    __attribute__((format(printf, 3, 4)));
-
 typedef struct local_port {
     char interface[XP_NAME_MAX];
     char address[XP_ADDRESS_MAX]; /* with port 0 */

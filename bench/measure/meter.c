@@ -1,19 +1,17 @@
 #include "bench/measure/meter.h"
 
 #include <math.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "bench/base/json.h"
+#include "bench/base/textfile.h"
 
 /* How long this thread has been ready to run but without a core. NaN if the kernel does not say. */
 static double queued_ns(void) {
     char line[96];
-    FILE *file = fopen("/proc/thread-self/schedstat", "re");
-    if (!file) return NAN;
-    const char *second = fgets(line, sizeof line, file) ? strchr(line, ' ') : NULL;
-    fclose(file);
+    const bool known = textfile_line(line, sizeof line, "/proc/thread-self/schedstat");
+    const char *second = known ? strchr(line, ' ') : NULL;
     return second ? strtod(second, NULL) : (double)NAN;
 }
 

@@ -4,13 +4,13 @@
 #include <hwloc.h>
 
 #include "bench/base/must.h"
-#include "bench/measure/device.h"
+#include "bench/base/textfile.h"
 #include "core/error.h"
 
 static hwloc_bitmap_t cpus_near(const char *interface) {
     hwloc_bitmap_t near = must(hwloc_bitmap_alloc());
     char list[1024];
-    if (sysfs_line(list, sizeof list, "/sys/class/net/%s/device/local_cpulist", interface)) {
+    if (textfile_line(list, sizeof list, "/sys/class/net/%s/device/local_cpulist", interface)) {
         hwloc_bitmap_list_sscanf(near, list);
     }
     return near;

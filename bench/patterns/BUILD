@@ -5,11 +5,7 @@ xp_library(
     name = "patterns",
     srcs = glob(["*.c"]),
     hdrs = glob(["*.h"]),
-    visibility = [
-        "//bench:__subpackages__",
-        "//tests:__subpackages__",
-        "//tools:__subpackages__",
-    ],
+    visibility = ["//bench:users"],
     deps = [
         "//bench/measure",
         "//core:api",

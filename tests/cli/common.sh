@@ -29,6 +29,11 @@ says() {
     grep -qE -- "$1" "${2:-$err}" || fail "nothing matches '$1'"
 }
 
+says_once() {
+    says "$1"
+    [[ $(wc -l <"$err") == 1 ]] || fail "more than one line of errors"
+}
+
 # holds FILTER [FILE]
 holds() {
     [[ $(jq "$1" "${2:-$out}") == true ]] || fail "not true: $1"
@@ -45,4 +50,9 @@ eventually() {
         sleep 0.05
     done
     fail "never true: $*"
+}
+
+# has_worked PID: it has used more processor time than starting takes.
+has_worked() {
+    (($(cut -d' ' -f14,15 "/proc/$1/stat" | tr ' ' +) > 25))
 }

@@ -4,18 +4,13 @@
 source tests/cli/common.sh
 saved=$TEST_TMPDIR/saved.json
 
-says_once() {
-    says "$1"
-    [[ $(wc -l <"$err") == 1 ]] || fail "more than one line of errors"
-}
-
 faulty() {
     exits 3 env XPORT_FAULT="$1" "$rigged" run pingpong --warmup 0 --json "${quick[@]}" "${@:2}"
 }
 
 measuring() {
     read -ra agents < <(cat "/proc/$run/task/$run/children" && echo)
-    [[ ${#agents[@]} == 2 ]] && (($(cut -d' ' -f14,15 "/proc/${agents[1]}/stat" | tr ' ' +) > 25))
+    [[ ${#agents[@]} == 2 ]] && has_worked "${agents[1]}"
 }
 
 gone() {

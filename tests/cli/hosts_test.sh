@@ -24,8 +24,7 @@ fails() {
 }
 
 failed_once() {
-    says "$1"
-    [[ $(wc -l <"$err") == 1 ]] || fail "more than one line of errors"
+    says_once "$1"
     eventually no_agents
 }
 
@@ -145,7 +144,7 @@ fails 3 "on one, phase start: .*version 0.0/7, but this is ${version#* }" \
 # Leaves the agent on `two` in $victim.
 measuring() {
     victim=$(pgrep -f '^[^ ]*xport agent$' | grep -xFf <(ip netns pids two)) &&
-        (($(cut -d' ' -f14,15 "/proc/$victim/stat" | tr ' ' +) > 25))
+        has_worked "$victim"
 }
 
 # interrupted SIGNAL VARIABLE STATUS [FLAG...]

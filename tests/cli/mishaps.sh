@@ -51,8 +51,7 @@ suffers() {
     wait "$run" || status=$?
     echo "${*:4}: $(((${EPOCHREALTIME/[.,]/} - struck) / 1000)) ms: $(<"$err")"
     [[ $status == 3 ]] || fail "$1 exited with $status after '${*:4}'"
-    says "$3"
-    [[ $(wc -l <"$err") == 1 ]] || fail "more than one line of errors"
+    says_once "$3"
     holds '.results == []'
     mend
 }

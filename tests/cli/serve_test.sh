@@ -18,7 +18,7 @@ ping=("$xport" run pingpong --sizes 8)
 
 idle() { ! pgrep -P "$server" >/dev/null; }
 has_agent() { agent=$(pgrep -f ' agent$' -P "$(pgrep -d, -P "$server" || echo "$server")"); }
-is_measuring() { has_agent && (($(cut -d' ' -f14,15 "/proc/$agent/stat" | tr ' ' +) > 10)); }
+is_measuring() { has_agent && has_worked "$agent"; }
 gone() { [[ ! -e /proc/$1 ]]; }
 
 # Strangers run nothing, and hold nobody up: more silent ones than the server has room for.

@@ -1,6 +1,5 @@
 #include "tools/analysis/findings.h"
 
-#include <math.h>
 #include <string.h>
 
 #include "bench/base/json.h"

@@ -1,6 +1,5 @@
 /* peers [--lab] [--list] [ROW...]: tools/benchmark prepares its environment. */
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "bench/base/must.h"

@@ -7,6 +7,7 @@
 #include "bench/launch/launch.h"
 #include "bench/launch/limits.h"
 #include "tools/analysis/checks.h"
+#include "tools/analysis/document.h"
 #include "tools/xport/command.h"
 #include "tools/xport/reach.h"
 
@@ -42,9 +43,9 @@ static int survey(const launcher *chosen, uint64_t timeout_ns, json_t *hosts) {
 static int report(json_t *hosts, bool as_json) {
     json_t *problems = checks_run(hosts);
     const int status = json_array_size(problems) ? STATUS_REGRESSED : STATUS_FINE;
-    json_t *document =
-        json_pack("{si ss ss sO so so}", "format", 1, "version", xp_version(), "command", "doctor",
-                  "hosts", hosts, "unread", checks_unread(hosts), "problems", problems);
+    json_t *document = json_pack("{si ss ss sO so so}", "format", DOCUMENT_FORMAT, "version",
+                                 xp_version(), "command", "doctor", "hosts", hosts, "unread",
+                                 checks_unread(hosts), "problems", problems);
     if (as_json) {
         json_dumpf(document, stdout, JSON_INDENT(1));
         putchar('\n');

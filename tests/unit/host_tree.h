@@ -1,7 +1,7 @@
 // A host's /sys and /proc, with the names and formats of the kernel's sysfs-class-infiniband,
 // sysfs-class-net and sysfs-bus-pci. It starts healthy, with one EDR port.
-#ifndef XPORT_TESTS_DOCTOR_TREE_H
-#define XPORT_TESTS_DOCTOR_TREE_H
+#ifndef XPORT_TESTS_UNIT_HOST_TREE_H
+#define XPORT_TESTS_UNIT_HOST_TREE_H
 
 #include <gtest/gtest.h>
 #include <jansson.h>

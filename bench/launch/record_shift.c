@@ -1,4 +1,4 @@
-#include "bench/measure/steps.h"
+#include "bench/launch/record_shift.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -123,7 +123,7 @@ static json_t *judge_hosts(const json_t *by_rank, const json_t *placement) {
     return hosts;
 }
 
-void steps_reduce(json_t *round, json_t *record) {
+void record_reduce_shift(json_t *round, json_t *record) {
     const json_t *by_rank = json_object_get(round, "by_rank");
     if (!json_object_get(detail_of(by_rank, 0), "step_ns")) return;
     fold_matrix(record, by_rank);

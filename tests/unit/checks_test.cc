@@ -1,6 +1,6 @@
 #include <vector>
 
-#include "tests/doctor/tree.h"
+#include "tests/unit/host_tree.h"
 
 extern "C" {
 #include "bench/base/json.h"

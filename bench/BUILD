@@ -1,0 +1,8 @@
+package_group(
+    name = "users",
+    packages = [
+        "//bench/...",
+        "//tests/...",
+        "//tools/...",
+    ],
+)
