@@ -132,7 +132,7 @@ static int listen_for_peers(agent *rank, const char *address, json_t *reply) {
 
 static int load_plan(agent *rank, const json_t *order) {
     seat *place = &rank->place;
-    if (strcmp(get_text(order, "version"), CHANNEL_VERSION) != 0) {
+    if (!text_is(order, "version", CHANNEL_VERSION)) {
         return xp_error_set(&place->error, -EPROTO, "the agent is version %s, the coordinator %s",
                             CHANNEL_VERSION, get_text(order, "version"));
     }

@@ -25,6 +25,10 @@ bool get_flag(const json_t *object, const char *key) {
     return json_is_true(json_object_get(object, key));
 }
 
+bool text_is(const json_t *object, const char *key, const char *text) {
+    return strcmp(get_text(object, key), text) == 0;
+}
+
 json_t *new_text(const char *text) {
     if (!text) return json_null();
     char *copy = must(strdup(text));
@@ -42,4 +46,22 @@ json_t *new_count(uint64_t count) {
 
 json_t *new_real(double value) {
     return isfinite(value) ? json_real(value) : json_null();
+}
+
+json_t *new_excerpt(const json_t *object, const char *const *keys) {
+    json_t *excerpt = json_object();
+    for (; *keys; keys++) {
+        json_t *value = json_object_get(object, *keys);
+        if (value) json_object_set(excerpt, *keys, value);
+    }
+    return excerpt;
+}
+
+json_t *new_values(json_t *object) {
+    json_t *values = json_array();
+    for (void *at = json_object_iter(object); at; at = json_object_iter_next(object, at)) {
+        json_array_append(values, json_object_iter_value(at));
+    }
+    json_decref(object);
+    return values;
 }

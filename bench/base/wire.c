@@ -59,8 +59,8 @@ wire_set wires_asked(const char *spec) {
 
 static int distance(const json_t *link) {
     if (!link) return 0;
-    if (strcmp(get_text(link, "wire"), wire_name(XP_WIRE_SHM)) == 0) return 1;
-    return strcmp(get_text(link, "device"), "lo") == 0 ? 2 : 3;
+    if (text_is(link, "wire", wire_name(XP_WIRE_SHM))) return 1;
+    return text_is(link, "device", "lo") ? 2 : 3;
 }
 
 bool link_outranks(const json_t *link, const json_t *other) {

@@ -84,7 +84,7 @@ static json_t *read_port(const char *root, const char *device, const char *port)
                             state_name(port, "phys_state"), "gid_type", newest_gid_type(port),
                             "interface", interface_of(device, port), "max_mtu", json_null());
     /* A port that is down still shows a rate. */
-    const bool rated = !software && strcmp(get_text(out, "state"), "DOWN") != 0;
+    const bool rated = !software && !text_is(out, "state", "DOWN");
     json_object_set_new(out, "link_bits_per_s",
                         rated ? sysfs_count(data_rate(port, infiniband)) : json_null());
     const sysfs_path net =

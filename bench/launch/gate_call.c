@@ -56,7 +56,7 @@ static int dial(int fd, const xp_address *address, const char *token, uint64_t t
 }
 
 static int check_answer(const json_t *answer, xp_error *why) {
-    if (!strcmp(get_text(answer, "type"), "refused")) {
+    if (text_is(answer, "type", "refused")) {
         return xp_error_set(why, -EACCES,
                             "the token is wrong; a server prints a new one each time it starts");
     }

@@ -2,7 +2,6 @@
  * how it died, and so that it is ended even when it is stopped. */
 #include <errno.h>
 #include <poll.h>
-#include <string.h>
 
 #include "bench/base/clock.h"
 #include "bench/base/json.h"
@@ -45,7 +44,7 @@ static uint64_t relay(channel *caller, channel *agent) {
 static int start(const launcher *here, const json_t *request, gate_kind kind, agent_handle *out,
                  xp_error *why) {
     json_t *env = json_object_get(request, "env");
-    if (strcmp(get_text(request, "type"), "start") != 0) {
+    if (!text_is(request, "type", "start")) {
         return xp_error_set(why, -EPROTO, "the client's order is out of turn");
     }
     if (kind == GATE_SERVER && json_object_size(env)) {

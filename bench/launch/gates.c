@@ -1,7 +1,6 @@
 #include "bench/launch/gates.h"
 
 #include <errno.h>
-#include <string.h>
 #include <sys/param.h>
 #include <unistd.h>
 
@@ -51,7 +50,7 @@ static int await_end(channel *line, uint64_t deadline, xp_error *why) {
         const int rc = gate_await(line, deadline - now, &message, NULL);
         if (rc == -EPIPE) return result;
         if (rc) break;
-        if (!strcmp(get_text(message, "type"), "failed")) {
+        if (text_is(message, "type", "failed")) {
             result = xp_error_set(why, -ECHILD, "%s", get_text(message, "cause"));
         }
         json_decref(message);

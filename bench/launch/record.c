@@ -117,7 +117,7 @@ static json_t *farthest_link(const launch *job) {
 
 static const char *scope_of(const json_t *link, const json_t *placement) {
     if (get_flag(link, "software")) return "software device";
-    if (!strcmp(get_text(link, "device"), "lo")) return "loopback";
+    if (text_is(link, "device", "lo")) return "loopback";
     const char *host = get_text(json_array_get(placement, 0), "host");
     for (size_t rank = 1; rank < json_array_size(placement); rank++) {
         if (strcmp(host, get_text(json_array_get(placement, rank), "host")) != 0) return "network";

@@ -56,7 +56,7 @@ static bool is_absent(const launch *job) {
 
 static bool is_listed(const json_t *failures, const char *spec) {
     for (size_t i = 0; i < json_array_size(failures); i++) {
-        if (!strcmp(get_text(json_array_get(failures, i), "transport"), spec)) return true;
+        if (text_is(json_array_get(failures, i), "transport", spec)) return true;
     }
     return false;
 }

@@ -10,7 +10,6 @@
 extern "C" {
 #include "bench/base/json.h"
 #include "tools/analysis/attribution.h"
-#include "tools/analysis/attribution_cost.h"
 #include "tools/analysis/summary.h"
 }
 

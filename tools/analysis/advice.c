@@ -1,13 +1,10 @@
 #include "tools/analysis/advice.h"
 
-#include <math.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/param.h>
 
 #include "bench/base/json.h"
 #include "bench/base/must.h"
-#include "tools/analysis/attribution_cost.h"
 #include "tools/analysis/summary.h"
 
 /* A smaller difference is a tie, however sure. */
@@ -50,7 +47,7 @@ static bool has_failed(const json_t *document, const json_t *record) {
 
 static candidate admit(const json_t *document, const json_t *record, metric judged, bool crosses) {
     candidate one = {record, STANDING_BARRED, NULL};
-    if (crosses && !strcmp(get_text(record, "wire"), "shm")) {
+    if (crosses && text_is(record, "wire", "shm")) {
         one.barred = "shared memory does not reach across hosts";
     } else if (has_failed(document, record)) {
         one.barred = "it failed during the run";
@@ -77,7 +74,7 @@ static estimate times_worse(const contest *race, const candidate *a, const candi
     const estimate logs =
         stats_log_ratio(values, values + count, count, race->count * (race->count - 1) / 2);
     free(values);
-    return (estimate){exp(logs.value), exp(logs.low), exp(logs.high)};
+    return estimate_exp(logs);
 }
 
 static bool precedes(const contest *race, const candidate *a, const candidate *b) {

@@ -30,7 +30,7 @@ static bool agree(const json_t *a, const json_t *b, const char *const *keys) {
 /* Each stack has its own name for shared memory. */
 static bool same_wire(const json_t *a, const json_t *b) {
     return agree(a, b, (const char *[]){"wire", "scope", "placement", "direction", NULL}) &&
-           (!strcmp(get_text(a, "wire"), "shm") ||
+           (text_is(a, "wire", "shm") ||
             agree(json_object_get(a, "link"), json_object_get(b, "link"),
                   (const char *[]){"device", "port", NULL}));
 }
@@ -54,10 +54,10 @@ static const json_t *best_floor(const json_t *records, const json_t *stack) {
 
 /* Bytes a second of the slowest host's port, or NaN. Traffic within a host never meets it. */
 static double link_rate(const json_t *document, const json_t *record) {
-    if (strcmp(get_text(record, "scope"), "network") != 0) return NAN;
+    if (!text_is(record, "scope", "network")) return NAN;
     const json_t *link = json_object_get(record, "link");
     const json_t *ranks = json_object_get(record, "placement");
-    const bool rdma = !strcmp(get_text(record, "wire"), "rdma");
+    const bool rdma = text_is(record, "wire", "rdma");
     json_t *name =
         rdma ? json_sprintf("%s:%" PRIu64, get_text(link, "device"), get_count(link, "port"))
              : json_string(get_text(link, "device"));

@@ -13,11 +13,11 @@ bool is_floor(const json_t *record) {
 }
 
 bool is_pingpong(const json_t *record) {
-    return !strcmp(get_text(record, "pattern"), "pingpong");
+    return text_is(record, "pattern", "pingpong");
 }
 
 bool is_batched(const json_t *record) {
-    return !strcmp(get_text(record, "label"), "batched");
+    return text_is(record, "label", "batched");
 }
 
 static double cost_in(const json_t *record, const json_t *figures) {
@@ -36,7 +36,7 @@ json_t *costed_records(const json_t *document) {
         json_t *record = json_array_get(records, i);
         const char *label = get_text(record, "label");
         if (record_is_deep(record) || !strcmp(label, "cpu") || !isfinite(cost_of(record))) continue;
-        if (is_pingpong(record) || !strcmp(get_text(record, "pattern"), "stream")) {
+        if (is_pingpong(record) || text_is(record, "pattern", "stream")) {
             json_array_append(chosen, record);
         }
     }
@@ -77,32 +77,13 @@ estimate cost_ratio(const json_t *a, const json_t *b, size_t tests) {
     const paired costs = pair_rounds(a, b);
     const estimate logs = stats_log_ratio(costs.a, costs.b, costs.count, tests);
     free(costs.a);
-    return (estimate){exp(logs.value), exp(logs.low), exp(logs.high)};
+    return estimate_exp(logs);
 }
 
 estimate cost_difference(const json_t *a, const json_t *b) {
     const paired costs = pair_rounds(a, b);
     for (size_t i = 0; i < costs.count; i++) costs.a[i] -= costs.b[i];
-    const estimate result = stats_median(costs.a, costs.count, 0.95);
+    const estimate result = stats_median(costs.a, costs.count, STATS_CONFIDENCE);
     free(costs.a);
     return result;
-}
-
-json_t *new_estimate(estimate figure) {
-    return json_pack("{so so so}", "value", new_real(figure.value), "low", new_real(figure.low),
-                     "high", new_real(figure.high));
-}
-
-estimate get_estimate(const json_t *object, const char *key) {
-    const json_t *figure = json_object_get(object, key);
-    return (estimate){get_real(figure, "value"), get_real(figure, "low"), get_real(figure, "high")};
-}
-
-json_t *new_excerpt(const json_t *record, const char *const *keys) {
-    json_t *excerpt = json_object();
-    for (; *keys; keys++) {
-        json_t *value = json_object_get(record, *keys);
-        if (value) json_object_set(excerpt, *keys, value);
-    }
-    return excerpt;
 }

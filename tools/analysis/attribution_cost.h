@@ -24,11 +24,4 @@ double cost_in_round(const json_t *record, const json_t *number);
 estimate cost_ratio(const json_t *a, const json_t *b, size_t tests);
 estimate cost_difference(const json_t *a, const json_t *b);
 
-/* {"value", "low", "high"}, and back. */
-json_t *new_estimate(estimate figure);
-estimate get_estimate(const json_t *object, const char *key);
-
-/* Copies those of `keys`, which end with NULL, that `record` has. */
-json_t *new_excerpt(const json_t *record, const char *const *keys);
-
 #endif

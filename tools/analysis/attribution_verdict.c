@@ -37,7 +37,7 @@ static void end(sentence *line, json_t *verdict) {
 }
 
 static bool limit_is(const json_t *figure, const char *limit) {
-    return !strcmp(get_text(figure, "limit"), limit);
+    return text_is(figure, "limit", limit);
 }
 
 static double ratio_of(const json_t *figure) {
@@ -46,16 +46,6 @@ static double ratio_of(const json_t *figure) {
 
 static const char *size_of(const json_t *figure, const char *key, char *text) {
     return xp_format_size(get_count(figure, key), text);
-}
-
-/* Consumes `groups`, whose values become an array. */
-static json_t *values_of(json_t *groups) {
-    json_t *values = json_array();
-    for (void *at = json_object_iter(groups); at; at = json_object_iter_next(groups, at)) {
-        json_array_append(values, json_object_iter_value(at));
-    }
-    json_decref(groups);
-    return values;
 }
 
 /* For each row, the figure that weighs most; the last, among equals. NaN is left out. */
@@ -70,7 +60,7 @@ static json_t *heaviest(const json_t *figures, double weigh(const json_t *, uint
             json_object_set(rows, row, figure);
         }
     }
-    return values_of(rows);
+    return new_values(rows);
 }
 
 static double weigh_latency(const json_t *figure, uint64_t size) {

@@ -24,16 +24,12 @@ typedef struct subject {
  * comparison is written to be false for them. */
 typedef json_t *check_test(const subject *at);
 
-static bool is(const json_t *object, const char *key, const char *text) {
-    return !strcmp(get_text(object, key), text);
-}
-
 static size_t active_ports(json_t *host, const char *key, const char *text) {
     size_t count = 0;
     const char *name = NULL;
     json_t *port = NULL;
     json_object_foreach(json_object_get(host, "rdma"), name, port) {
-        count += is(port, "state", "ACTIVE") && is(port, key, text);
+        count += text_is(port, "state", "ACTIVE") && text_is(port, key, text);
     }
     return count;
 }
@@ -43,19 +39,20 @@ static bool has_rdma(json_t *host) {
 }
 
 static bool lacks_manager(const json_t *port) {
-    return is(port, "protocol", "InfiniBand") && is(port, "state", "INIT");
+    return text_is(port, "protocol", "InfiniBand") && text_is(port, "state", "INIT");
 }
 
 /* Most adapters have two ports and one cable. A port that nobody gave an address, beside one that
  * works, is such a spare. */
 static bool is_spare(json_t *host, const json_t *port) {
-    return is(port, "state", "DOWN") && active_ports(host, "state", "ACTIVE") &&
+    return text_is(port, "state", "DOWN") && active_ports(host, "state", "ACTIVE") &&
            !json_object_get(json_object_get(host, "interfaces"), get_text(port, "interface"));
 }
 
 static json_t *port_down(const subject *at) {
     const json_t *port = at->port;
-    if (is(port, "state", "ACTIVE") || is(port, "state", "") || lacks_manager(port)) return NULL;
+    if (text_is(port, "state", "ACTIVE") || text_is(port, "state", "") || lacks_manager(port))
+        return NULL;
     return json_sprintf("the port is %s (%s)", get_text(port, "state"),
                         get_text(port, "physical_state"));
 }
@@ -76,7 +73,7 @@ static json_t *default_prefix(const subject *at) {
 
 static json_t *small_roce_mtu(const subject *at) {
     const double mtu = get_real(at->port, "active_mtu");
-    if (!is(at->port, "protocol", "RoCE") || get_flag(at->port, "software") ||
+    if (!text_is(at->port, "protocol", "RoCE") || get_flag(at->port, "software") ||
         !(mtu < RDMA_MTU_MAX) || mtu == get_real(at->port, "max_mtu"))
         return NULL;
     return json_sprintf("the RoCE MTU is %.0f, which can halve the bandwidth of RDMA READ", mtu);
@@ -139,8 +136,8 @@ static json_t *far_device(const subject *at) {
 /* With hardware-managed states, "powersave" only means that the preference decides. */
 static json_t *power_saving(const subject *at) {
     const json_t *host = at->host;
-    if (is(host, "governor", "") || is(host, "governor", "performance") ||
-        is(host, "governor", "userspace") || is(host, "energy_preference", "performance"))
+    if (text_is(host, "governor", "") || text_is(host, "governor", "performance") ||
+        text_is(host, "governor", "userspace") || text_is(host, "energy_preference", "performance"))
         return NULL;
     return json_sprintf("the CPU governor is %s, which slows ranks that sleep",
                         get_text(host, "governor"));

@@ -1,7 +1,6 @@
 #include "tools/analysis/checks_peers.h"
 
 #include <stdio.h>
-#include <string.h>
 
 #include "bench/base/json.h"
 #include "bench/base/must.h"
@@ -20,7 +19,7 @@ static void note(json_t *traits, json_t *name, const char *host, const json_t *v
     const char *key = json_string_value(name);
     if (value && !json_is_null(value)) {
         if (!json_object_get(traits, key)) json_object_set_new(traits, key, json_object());
-        char *text = must(json_dumps(value, JSON_ENCODE_ANY));
+        char *text = must(json_dumps(value, JSON_ENCODE_ANY | JSON_SORT_KEYS));
         json_object_set_new(json_object_get(traits, key), host, json_string(text));
         free(text);
     }
@@ -33,8 +32,7 @@ static void note_links(json_t *traits, const char *host, json_t *links, const ch
     json_t *link = NULL;
     json_object_foreach(links, name, link) {
         const bool port = json_object_get(link, "state");
-        if (port ? strcmp(get_text(link, "state"), "ACTIVE") != 0 : get_flag(link, "software"))
-            continue;
+        if (port ? !text_is(link, "state", "ACTIVE") : get_flag(link, "software")) continue;
         for (const char *const *key = keys; *key; key++) {
             note(traits, json_sprintf("%s %s", name, *key), host, json_object_get(link, *key));
         }
@@ -47,16 +45,12 @@ static void note_sets(json_t *traits, const char *name, json_t *host) {
     const char *key = NULL;
     json_t *port = NULL;
     json_object_foreach(json_object_get(host, "rdma"), key, port) {
-        if (!strcmp(get_text(port, "state"), "ACTIVE"))
+        if (text_is(port, "state", "ACTIVE"))
             json_array_append(active, json_object_get(port, "protocol"));
     }
     note(traits, json_string("the list of active ports"), name, active);
     json_decref(active);
-    char *text = json_dumps(json_object_get(host, "ucx_settings"), JSON_SORT_KEYS);
-    json_t *sorted = text ? json_loads(text, 0, NULL) : NULL;
-    note(traits, json_string("ucx_settings"), name, sorted);
-    json_decref(sorted);
-    free(text);
+    note(traits, json_string("ucx_settings"), name, json_object_get(host, "ucx_settings"));
 }
 
 static json_t *gather(json_t *hosts, trait_kind kind) {

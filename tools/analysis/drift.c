@@ -39,7 +39,8 @@ static estimate shift(const double *base, size_t base_count, const double *chang
 }
 
 static double own_drift(const double *rounds, size_t count) {
-    return fabs(shift(rounds, count / 2, rounds + count / 2, count - count / 2, 0.95).value);
+    return fabs(
+        shift(rounds, count / 2, rounds + count / 2, count - count / 2, STATS_CONFIDENCE).value);
 }
 
 estimate drift_log_ratio(const gate_samples *samples, double confidence, const void *arg) {

@@ -7,8 +7,6 @@
 #include "core/units.h"
 #include "tools/analysis/findings_rules.h"
 
-#define CONFIDENCE 0.95
-
 /* The whole interval of a contrast's ratio must lie above this. */
 #define RATIO_LOW_MIN 1.1
 
@@ -21,7 +19,7 @@ estimate over_rounds_of(const json_t *record, double (*read)(const json_t *round
     const size_t count = json_array_size(rounds);
     double *values = must_calloc(count, sizeof *values);
     for (size_t i = 0; i < count; i++) values[i] = read(json_array_get(rounds, i));
-    const estimate result = stats_median(values, count, CONFIDENCE);
+    const estimate result = stats_median(values, count, STATS_CONFIDENCE);
     free(values);
     return result;
 }
@@ -62,7 +60,7 @@ static estimate paired_ratio(const json_t *worse, const json_t *better, metric w
                              metric_value(json_array_get(theirs, count), which);
         ratios[count] = is_rate(which) ? 1 / ratio : ratio;
     }
-    const estimate result = stats_median(ratios, count, CONFIDENCE);
+    const estimate result = stats_median(ratios, count, STATS_CONFIDENCE);
     free(ratios);
     return result;
 }
@@ -151,11 +149,9 @@ json_t *findings_of(const json_t *document) {
     json_t *best = json_object();
     for (const symptom *rule = symptoms; rule->rule; rule++) apply_symptom(rule, records, best);
     for (const contrast *rule = contrasts; rule->rule; rule++) apply_contrast(rule, records, best);
-    json_t *findings = json_array();
-    for (void *at = json_object_iter(best); at; at = json_object_iter_next(best, at)) {
-        json_object_del(json_object_iter_value(at), "strength");
-        json_array_append(findings, json_object_iter_value(at));
+    json_t *findings = new_values(best);
+    for (size_t i = 0; i < json_array_size(findings); i++) {
+        json_object_del(json_array_get(findings, i), "strength");
     }
-    json_decref(best);
     return findings;
 }

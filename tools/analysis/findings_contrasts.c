@@ -18,12 +18,9 @@ static const char *param(const json_t *record, const char *key) {
     return get_text(json_object_get(record, "params"), key);
 }
 
-static bool is(const json_t *record, const char *key, const char *text) {
-    return !strcmp(get_text(record, key), text);
-}
-
 static bool bulk_rdma(const json_t *record) {
-    return is(record, "wire", wire_name(XP_WIRE_RDMA)) && get_count(record, "size") >= BULK_MIN;
+    return text_is(record, "wire", wire_name(XP_WIRE_RDMA)) &&
+           get_count(record, "size") >= BULK_MIN;
 }
 
 static void blank_key(json_t *traits, const char *key) {
@@ -60,7 +57,7 @@ static const scheme *scheme_of(const json_t *record) {
 static bool admits_scheme(const json_t *record, json_t *traits) {
     const scheme *way = scheme_of(record);
     if (way) blank_key(traits, way->key);
-    return way && bulk_rdma(record) && !is(record, "pattern", "pingpong");
+    return way && bulk_rdma(record) && !text_is(record, "pattern", "pingpong");
 }
 
 static bool reads_not_writes(const json_t *worse, const json_t *better) {
@@ -112,9 +109,10 @@ static bool admits_pairs(const json_t *record, json_t *traits) {
     /* More hosts would bring more links. */
     const bool two_machines =
         get_count(last, "machine") + get_count(json_array_get(ranks, 0), "machine") == 1;
-    return (is(record, "pattern", "pairs") || is(record, "pattern", "stream")) && two_machines &&
-           is(record, "scope", "network") && !is(record, "direction", "reverse") &&
-           get_count(record, "size") >= BULK_MIN && !get_flag(record, "shared_cores");
+    return (text_is(record, "pattern", "pairs") || text_is(record, "pattern", "stream")) &&
+           two_machines && text_is(record, "scope", "network") &&
+           !text_is(record, "direction", "reverse") && get_count(record, "size") >= BULK_MIN &&
+           !get_flag(record, "shared_cores");
 }
 
 static bool one_pair(const json_t *worse, const json_t *better) {
@@ -136,11 +134,11 @@ static json_t *try_connections(const json_t *worse, const json_t *better) {
 
 static bool admits_direction(const json_t *record, json_t *traits) {
     json_object_update_new(traits, json_pack("{sn sn}", "from", "to"));
-    return is(record, "pattern", "stream") && *get_text(record, "from");
+    return text_is(record, "pattern", "stream") && *get_text(record, "from");
 }
 
 static bool opposite(const json_t *worse, const json_t *better) {
-    return !is(worse, "direction", get_text(better, "direction"));
+    return !text_is(worse, "direction", get_text(better, "direction"));
 }
 
 static json_t *direction_side(const json_t *record) {
@@ -162,8 +160,8 @@ static bool admits_depth(const json_t *record, json_t *traits) {
 }
 
 static bool only_first_dry(const json_t *worse, const json_t *better) {
-    return strcmp(get_text(worse, "transport"), get_text(better, "transport")) != 0 &&
-           runs_dry(worse) && !runs_dry(better);
+    return !text_is(worse, "transport", get_text(better, "transport")) && runs_dry(worse) &&
+           !runs_dry(better);
 }
 
 static json_t *depth_side(const json_t *record) {
@@ -180,7 +178,7 @@ static uint64_t senders_in(const json_t *record) {
 
 static bool admits_senders(const json_t *record, json_t *traits) {
     json_object_del(traits, "senders");
-    return is(record, "pattern", "random") && !get_flag(record, "shared_cores");
+    return text_is(record, "pattern", "random") && !get_flag(record, "shared_cores");
 }
 
 static bool more_senders(const json_t *worse, const json_t *better) {

@@ -33,7 +33,7 @@ static double queued_share(const json_t *round) {
  * cores. The wait is measured, not inferred, so it needs no interval. */
 bool loses_cores(const json_t *record) {
     return !get_flag(record, "shared_cores") && !get_flag(record, "emulated") &&
-           !strcmp(get_text(json_object_get(record, "params"), "wait"), "spin") &&
+           text_is(json_object_get(record, "params"), "wait", "spin") &&
            over_rounds_of(record, queued_share).value >= QUEUED_SHARE_MIN;
 }
 
@@ -57,8 +57,8 @@ static json_t *cores_shared(const json_t *record, double *strength) {
 }
 
 static json_t *stayed_home(const json_t *record, double *strength) {
-    const bool shared_memory = !strcmp(get_text(record, "wire"), wire_name(XP_WIRE_SHM));
-    const bool loopback = !strcmp(get_text(json_object_get(record, "link"), "device"), "lo");
+    const bool shared_memory = text_is(record, "wire", wire_name(XP_WIRE_SHM));
+    const bool loopback = text_is(json_object_get(record, "link"), "device", "lo");
     *strength = shared_memory;
     if (spans_host_names(record) && (shared_memory || loopback)) {
         return json_sprintf("several hosts were named, but all traffic crossed %s",

@@ -63,7 +63,7 @@ static void fit_round(const json_t *sweep, const json_t *round, double *fixed, d
 
 /* A cost that may be negative is one that these sizes cannot show. */
 static json_t *new_term(double *values, size_t count) {
-    const estimate term = stats_median(values, count, 0.95);
+    const estimate term = stats_median(values, count, STATS_CONFIDENCE);
     return term.value > 0 && !(term.low <= 0) ? new_estimate(term) : json_null();
 }
 

@@ -2,13 +2,11 @@
 
 #include <inttypes.h>
 #include <math.h>
-#include <string.h>
 #include <sys/param.h>
 
 #include "bench/base/json.h"
 #include "bench/base/must.h"
 #include "core/units.h"
-#include "tools/analysis/attribution_cost.h"
 #include "tools/analysis/gate_notes.h"
 #include "tools/analysis/summary.h"
 
@@ -91,8 +89,7 @@ static double typical(const figure *which, const json_t *record) {
 
 static bool both_have(const figure *which, const json_t *base, const json_t *changed) {
     const double sum = typical(which, base) + typical(which, changed);
-    const bool rdma =
-        !strcmp(get_text(base, "wire"), "rdma") || !strcmp(get_text(changed, "wire"), "rdma");
+    const bool rdma = text_is(base, "wire", "rdma") || text_is(changed, "wire", "rdma");
     return !isnan(sum) && (rdma || which->read != rnr);
 }
 
@@ -129,11 +126,10 @@ static verdict judge_figure(const figure *which, const json_t *base, const json_
     const estimate inverse = {-logs.value, -logs.high, -logs.low};
     const verdict result = verdict_of(which->higher_is_better ? inverse : logs, threshold);
     json_array_append_new(
-        out,
-        json_pack("{ss ss so so so sf ss}", "name", which->name, "unit", which->unit, "base",
-                  new_real(typical(which, base)), "new", new_real(typical(which, changed)), "ratio",
-                  new_estimate((estimate){exp(logs.value), exp(logs.low), exp(logs.high)}),
-                  "threshold", threshold, "verdict", verdict_names[result]));
+        out, json_pack("{ss ss so so so sf ss}", "name", which->name, "unit", which->unit, "base",
+                       new_real(typical(which, base)), "new", new_real(typical(which, changed)),
+                       "ratio", new_estimate(estimate_exp(logs)), "threshold", threshold, "verdict",
+                       verdict_names[result]));
     return result;
 }
 
@@ -176,7 +172,7 @@ json_t *gate_judge(const json_t *base, const json_t *changed, const gate_rules *
 }
 
 static bool is(const json_t *judged, verdict which) {
-    return !strcmp(get_text(judged, "verdict"), verdict_names[which]);
+    return text_is(judged, "verdict", verdict_names[which]);
 }
 
 bool gate_settled(const json_t *entry) {
@@ -185,7 +181,7 @@ bool gate_settled(const json_t *entry) {
     for (size_t i = 0; i < json_array_size(judged); i++) {
         const json_t *one = json_array_get(judged, i);
         /* Memory that has grown may yet prove to have bought speed. */
-        if (is(one, REGRESSED) && strcmp(get_text(one, "name"), "pinned") != 0) return true;
+        if (is(one, REGRESSED) && !text_is(one, "name", "pinned")) return true;
         const bool gain_unproven =
             is(one, EQUIVALENT) &&
             fabs(log(get_estimate(one, "ratio").value)) > log1p(get_real(one, "threshold"));

@@ -1,11 +1,9 @@
 #include "tools/analysis/gate_notes.h"
 
 #include <math.h>
-#include <string.h>
 
 #include "bench/base/json.h"
 #include "bench/base/must.h"
-#include "tools/analysis/attribution_cost.h"
 #include "tools/analysis/findings_rules.h"
 
 /* A path whose share of the messages moves by this much has changed. */
@@ -56,7 +54,7 @@ static json_t *shares_of(const json_t *record) {
 static void add_paths(json_t *entry, json_t *notes, const json_t *base, const json_t *changed) {
     json_t *before = shares_of(base);
     json_t *after = shares_of(changed);
-    bool moved = strcmp(get_text(base, "wire"), get_text(changed, "wire")) != 0;
+    bool moved = !text_is(base, "wire", get_text(changed, "wire"));
     if (moved) {
         json_array_append_new(notes,
                               json_sprintf("change of wire: from %s to %s", get_text(base, "wire"),
@@ -79,7 +77,7 @@ static void add_paths(json_t *entry, json_t *notes, const json_t *base, const js
 static void add_starvation(json_t *notes, const char *side, const json_t *record) {
     const double refusals = total(record, "rnr");
     if (refusals == 0 || !runs_dry(record)) return;
-    const bool private_queues = !strcmp(get_text(json_object_get(record, "settings"), "srq"), "0");
+    const bool private_queues = text_is(json_object_get(record, "settings"), "srq", "0");
     json_array_append_new(
         notes, json_sprintf("%s starvation on the %s side: senders found no receive buffer %.0f "
                             "times (RNR); `xport tune` finds a depth that holds",

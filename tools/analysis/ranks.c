@@ -40,7 +40,7 @@ static json_t *median(const json_t *rounds, reader *read, size_t index, const ch
     const size_t count = json_array_size(rounds);
     double *values = must_calloc(count, sizeof *values);
     for (size_t i = 0; i < count; i++) values[i] = read(json_array_get(rounds, i), index, key);
-    const double value = stats_median(values, count, 0.95).value;
+    const double value = stats_median(values, count, STATS_CONFIDENCE).value;
     free(values);
     return new_real(value);
 }

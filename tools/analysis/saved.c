@@ -1,7 +1,6 @@
 #include "tools/analysis/saved.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 #include "bench/base/json.h"
 #include "bench/base/must.h"
@@ -27,8 +26,8 @@ static char *cell_key(const json_t *record, bool with_transport) {
 
 static bool one_transport(const json_t *records) {
     for (size_t i = 1; i < json_array_size(records); i++) {
-        if (strcmp(get_text(json_array_get(records, i), "transport"),
-                   get_text(json_array_get(records, 0), "transport")) != 0)
+        if (!text_is(json_array_get(records, i), "transport",
+                     get_text(json_array_get(records, 0), "transport")))
             return false;
     }
     return true;
@@ -53,7 +52,7 @@ static void note_missing(json_t *regress, const json_t *record, const json_t *ch
         const json_t *entries = json_object_get(changed, lists[list]);
         for (size_t i = 0; i < json_array_size(entries); i++) {
             const json_t *entry = json_array_get(entries, i);
-            if (!strcmp(get_text(entry, "transport"), get_text(record, "transport")))
+            if (text_is(entry, "transport", get_text(record, "transport")))
                 why = get_text(entry, "cause");
         }
     }
@@ -141,11 +140,8 @@ json_t *saved_judge(const json_t *old, const json_t *changed, double threshold, 
         }
         free(key);
     }
-    for (void *at = json_object_iter(found); at; at = json_object_iter_next(found, at)) {
-        json_array_append(json_object_get(regress, "differences"), json_object_iter_value(at));
-    }
+    json_object_set_new(regress, "differences", new_values(found));
     add_notes(regress, old, changed);
-    json_decref(found);
     json_decref(index);
     json_decref(method);
     return regress;

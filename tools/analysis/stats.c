@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "bench/base/json.h"
 #include "bench/base/must.h"
 
 static int ascending(const void *left, const void *right) {
@@ -45,12 +46,27 @@ estimate stats_log_ratio(const double *a, const double *b, size_t count, size_t 
     for (size_t i = 0; i < count; i++) {
         logs[i] = a[i] > 0 && b[i] > 0 ? log(a[i] / b[i]) : (double)NAN;
     }
-    estimate result = stats_median(logs, count, 0.95);
+    estimate result = stats_median(logs, count, STATS_CONFIDENCE);
     if (!isnan(result.low)) {
-        const size_t k = order_within(count, 0.025 / (double)(tests ? tests : 1));
+        const size_t k =
+            order_within(count, (1 - STATS_CONFIDENCE) / 2 / (double)(tests ? tests : 1));
         result.low = logs[k ? k - 1 : 0];
         result.high = logs[count - (k ? k : 1)];
     }
     free(logs);
     return result;
+}
+
+estimate estimate_exp(estimate logs) {
+    return (estimate){exp(logs.value), exp(logs.low), exp(logs.high)};
+}
+
+json_t *new_estimate(estimate figure) {
+    return json_pack("{so so so}", "value", new_real(figure.value), "low", new_real(figure.low),
+                     "high", new_real(figure.high));
+}
+
+estimate get_estimate(const json_t *object, const char *key) {
+    const json_t *figure = json_object_get(object, key);
+    return (estimate){get_real(figure, "value"), get_real(figure, "low"), get_real(figure, "high")};
 }

@@ -1,7 +1,10 @@
 #ifndef XPORT_TOOLS_ANALYSIS_STATS_H
 #define XPORT_TOOLS_ANALYSIS_STATS_H
 
+#include <jansson.h>
 #include <stddef.h>
+
+#define STATS_CONFIDENCE 0.95
 
 /* NaN stands for what cannot be said. */
 typedef struct estimate {
@@ -18,5 +21,12 @@ estimate stats_median(double *values, size_t count, double confidence);
  * `tests` such intervals all hold at 95%, as far as `count` allows: at most to the extreme pairs.
  */
 estimate stats_log_ratio(const double *a, const double *b, size_t count, size_t tests);
+
+/* From logarithms to ratios. */
+estimate estimate_exp(estimate logs);
+
+/* {"value", "low", "high"}, and back. */
+json_t *new_estimate(estimate figure);
+estimate get_estimate(const json_t *object, const char *key);
 
 #endif

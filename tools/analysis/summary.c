@@ -7,8 +7,6 @@
 #include "bench/measure/counters.h"
 #include "tools/analysis/ranks.h"
 
-#define CONFIDENCE 0.95
-
 static const struct {
     const char *group; /* NULL: the key is at the top */
     const char *key;
@@ -56,8 +54,8 @@ static estimate over_rounds(const json_t *rounds, metric which) {
         most = fmax(most, values[i]);
     }
     /* A stall in one round is what the maximum is there to show. */
-    const estimate result =
-        which == METRIC_MAX ? (estimate){most, NAN, NAN} : stats_median(values, count, CONFIDENCE);
+    const estimate result = which == METRIC_MAX ? (estimate){most, NAN, NAN}
+                                                : stats_median(values, count, STATS_CONFIDENCE);
     free(values);
     return result;
 }

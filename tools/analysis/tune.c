@@ -5,7 +5,6 @@
 
 #include "bench/base/json.h"
 #include "bench/base/must.h"
-#include "tools/analysis/attribution_cost.h"
 #include "tools/analysis/summary.h"
 
 typedef struct tally {
@@ -61,14 +60,15 @@ void tune_weigh(json_t *candidates, const json_t *results, tune_terms terms) {
         json_t *candidate = json_array_get(candidates, i);
         const tally sum = tally_of(results, candidate, terms);
         const estimate logs = stats_log_ratio(sum.rates, first.rates, terms.rounds, count - 1);
-        const estimate gain = {exp(logs.value), exp(logs.low), exp(logs.high)};
-        const estimate rate = stats_median(sum.rates, terms.rounds, 0.95); /* unpairs them */
+
+        const estimate rate =
+            stats_median(sum.rates, terms.rounds, STATS_CONFIDENCE); /* unpairs them */
         json_object_update_new(
-            candidate,
-            json_pack("{so so so so so ss}", "rounds", new_count(terms.rounds), "messages_per_s",
-                      new_estimate(rate), "gain", i ? new_estimate(gain) : json_null(), "rnr",
-                      new_tallied(sum.rnr), "pinned_bytes", new_tallied(sum.pinned), "outcome",
-                      outcome_of(&sum, terms.memory)));
+            candidate, json_pack("{so so so so so ss}", "rounds", new_count(terms.rounds),
+                                 "messages_per_s", new_estimate(rate), "gain",
+                                 i ? new_estimate(estimate_exp(logs)) : json_null(), "rnr",
+                                 new_tallied(sum.rnr), "pinned_bytes", new_tallied(sum.pinned),
+                                 "outcome", outcome_of(&sum, terms.memory)));
         free(sum.rates);
     }
     free(first.rates);
@@ -103,7 +103,7 @@ bool tune_futile(const json_t *candidates, const json_t *results, tune_terms ter
 }
 
 bool tune_outcome_is(const json_t *candidate, const char *outcome) {
-    return !strcmp(get_text(candidate, "outcome"), outcome);
+    return text_is(candidate, "outcome", outcome);
 }
 
 static bool is_usable(const json_t *candidate) {

@@ -4,6 +4,7 @@
 #include <sys/param.h>
 
 #include "bench/base/json.h"
+#include "bench/base/must.h"
 #include "core/units.h"
 
 #define UNKNOWN UINT64_MAX
@@ -134,7 +135,7 @@ json_t *tune_counterparts(const json_t *settings) {
     json_t *all = json_object();
     for (size_t library = 0; library < LIBRARIES; library++) {
         json_t *words = json_array();
-        for (size_t i = 0; i < sizeof counterparts / sizeof *counterparts; i++) {
+        for (size_t i = 0; i < COUNT_OF(counterparts); i++) {
             json_t *word = word_for(&counterparts[i], library, settings);
             if (word) json_array_append_new(words, word);
         }

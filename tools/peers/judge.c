@@ -3,12 +3,10 @@
 #include <math.h>
 #include <string.h>
 
-#define CONFIDENCE 0.95
-
 static double median(const double rounds[PEER_ROUNDS]) {
     double sorted[PEER_ROUNDS];
     memcpy(sorted, rounds, sizeof sorted);
-    return stats_median(sorted, PEER_ROUNDS, CONFIDENCE).value;
+    return stats_median(sorted, PEER_ROUNDS, STATS_CONFIDENCE).value;
 }
 
 static bool no_worse(const peer_row *row, double figure, double other) {
@@ -42,7 +40,7 @@ row_result row_judge(const peer_row *row, const row_rounds *rounds) {
     for (size_t i = 0; i < PEER_ROUNDS; i++) {
         pairs[i] = pair(row->by, rounds->ours[i], rounds->peers[result.best][i], rounds->floor[i]);
     }
-    result.paired = stats_median(pairs, PEER_ROUNDS, CONFIDENCE);
+    result.paired = stats_median(pairs, PEER_ROUNDS, STATS_CONFIDENCE);
     result.verdict = verdict(row, result.paired);
     return result;
 }

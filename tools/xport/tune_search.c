@@ -137,8 +137,8 @@ static void adopt(search *self, const tune_stage *stage, json_t *candidate) {
 }
 
 static const char *why_no_climb(const search *self) {
-    if (strcmp(get_text(self->first, "wire"), "rdma") != 0) return "only RDMA has one";
-    if (!strcmp(get_text(self->settings, "srq"), "0")) return "each peer has its own queue";
+    if (!text_is(self->first, "wire", "rdma")) return "only RDMA has one";
+    if (text_is(self->settings, "srq", "0")) return "each peer has its own queue";
     const double rnr = get_real(json_object_get(self->first, "counters"), "rnr");
     return isnan(rnr) ? "this port does not count RNR, so starving cannot be seen" : NULL;
 }
@@ -280,7 +280,7 @@ static int conclude(search *self) {
     json_object_set(tune, "tuned", self->spec);
     if (!record) return STATUS_FAILED;
     json_object_set(tune, "spec", json_object_get(record, "transport"));
-    if (!strcmp(get_text(record, "wire"), "rdma")) {
+    if (text_is(record, "wire", "rdma")) {
         json_object_set_new(tune, "counterparts",
                             tune_counterparts(json_object_get(record, "settings")));
     }
