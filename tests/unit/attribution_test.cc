@@ -93,6 +93,12 @@ TEST_F(Attribution, SplitsLatencyThoughTheMachineDrifts) {
     EXPECT_THAT(Verdict(), HasSubstr("ucx adds 0.80 us (20%): most of it is the wire's"));
 }
 
+TEST_F(Attribution, PrintsNoNegativeZero) {
+    Add(0, "floor-verbs", "pingpong", 8, 4);
+    Add(1, "verbs", "pingpong", 8, 3.99);
+    EXPECT_THAT(Verdict(), HasSubstr("verbs reaches the floor (+0%)"));
+}
+
 TEST_F(Attribution, NamesTheStackThatFallsShortOfTheBestFloor) {
     AddBandwidth(0, "floor-verbs", 6.5, R"({"emulated": true})");
     AddBandwidth(1, "floor-verbs:op=write", 11);

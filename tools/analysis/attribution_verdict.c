@@ -84,16 +84,17 @@ static double weigh_contrast(const json_t *figure, uint64_t size) {
 }
 
 static void tell_latency(const json_t *figure, FILE *out) {
-    const double ratio = ratio_of(figure);
+    /* Whole, so that a trifle below zero has no minus sign. */
+    const long percent = lround(100 * (ratio_of(figure) - 1));
     fputs(get_text(figure, "transport"), out);
     if (limit_is(figure, "stack")) {
         const double added = get_estimate(figure, "stack_us").value;
-        fprintf(out, " adds %.*f us (%.0f%%)", added < 10 ? 2 : 0, added, 100 * (ratio - 1));
+        fprintf(out, " adds %.*f us (%ld%%)", added < 10 ? 2 : 0, added, percent);
     } else if (limit_is(figure, "cannot tell")) {
-        fprintf(out, " cannot be told from the floor (%+.0f%%)", 100 * (ratio - 1));
+        fprintf(out, " cannot be told from the floor (%+ld%%)", percent);
     } else {
-        fprintf(out, " %s the floor (%+.0f%%)", limit_is(figure, "wire") ? "reaches" : "passes",
-                100 * (ratio - 1));
+        fprintf(out, " %s the floor (%+ld%%)", limit_is(figure, "wire") ? "reaches" : "passes",
+                percent);
     }
 }
 
