@@ -34,6 +34,7 @@ against 1 "$(scaled 0.88)" --drift 1%
 against 3 'del(.results[0])'
 holds '.regress.missing | length == 1'
 against 3 '.results[0].params.batch = 2'
+against 3 '.results[].direction = "reverse"'
 against 0 '.results[].transport = "tcp:pack=1M"'
 against 4 '.results[].rounds |= .[:1]'
 
@@ -46,3 +47,10 @@ exits 2 "$xport" regress old.json new.json
 says 'new.json, line [0-9]+: not a whole result file'
 exits 2 "$xport" regress old.json absent.json
 says 'cannot read absent.json'
+
+# Two runs of one mix are the same cell, whatever their seeds.
+for seed in 1 2; do
+    exits 0 "$xport" advise -t tcp --mix 64:3,1k:1 --seed $seed "${quick[@]}" -o mix$seed.json
+done
+exits 4 "$xport" regress mix1.json mix2.json --json
+holds '.regress | .missing == [] and (.cells | length) == 1'

@@ -41,4 +41,11 @@ TEST(Drift, ARunThatMovedWidensTheAllowance) {
     EXPECT_TRUE(std::isnan(Ratio({1, 1}, {2, 2}, true).low));
 }
 
+// A short round has no p99.
+TEST(Drift, ARoundWithoutTheFigureHidesNoChange) {
+    std::vector<double> slow(8, 3);
+    slow[2] = NAN;
+    EXPECT_NEAR(Ratio(std::vector<double>(8, 1), slow, true).low, std::log(3 / 1.05), 1e-12);
+}
+
 }  // namespace

@@ -43,14 +43,27 @@ static double own_drift(const double *rounds, size_t count) {
         shift(rounds, count / 2, rounds + count / 2, count - count / 2, STATS_CONFIDENCE).value);
 }
 
+/* Copies the rounds that have the figure, and returns how many. */
+static size_t keep_measured(const double *rounds, size_t count, double *out) {
+    size_t kept = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (!isnan(rounds[i])) out[kept++] = rounds[i];
+    }
+    return kept;
+}
+
 estimate drift_log_ratio(const gate_samples *samples, double confidence, const void *arg) {
-    estimate result = shift(samples->base, samples->base_count, samples->changed,
-                            samples->changed_count, confidence);
-    if (!samples->timed) return result;
-    const double drift = fmax(log1p(*(const double *)arg),
-                              fmax(own_drift(samples->base, samples->base_count),
-                                   own_drift(samples->changed, samples->changed_count)));
-    result.low -= drift;
-    result.high += drift;
+    double *base = must_calloc(samples->base_count + samples->changed_count, sizeof *base);
+    double *changed = base + samples->base_count;
+    const size_t m = keep_measured(samples->base, samples->base_count, base);
+    const size_t n = keep_measured(samples->changed, samples->changed_count, changed);
+    estimate result = shift(base, m, changed, n, confidence);
+    if (samples->timed) {
+        const double drift =
+            fmax(log1p(*(const double *)arg), fmax(own_drift(base, m), own_drift(changed, n)));
+        result.low -= drift;
+        result.high += drift;
+    }
+    free(base);
     return result;
 }

@@ -9,10 +9,13 @@
 
 /* Records are the same cell only if they carried the same load. */
 static char *cell_key(const json_t *record, bool with_transport) {
-    static const char *const own[] = {"pattern", "size", "ranks", "label", "sweep", "mix"};
+    static const char *const own[] = {"pattern", "size", "ranks", "label", "sweep"};
     static const char *const load[] = {"peers",   "window",  "batch", "burst", "senders",
                                        "compute", "buffers", "touch", "verify"};
-    json_t *parts = json_pack("[s]", with_transport ? get_text(record, "transport") : "");
+    /* A mix's seed differs from run to run, and only orders its sizes. */
+    json_t *parts = json_pack("[s b O?]", with_transport ? get_text(record, "transport") : "",
+                              text_is(record, "direction", "reverse"),
+                              json_object_get(json_object_get(record, "mix"), "sizes"));
     for (size_t i = 0; i < COUNT_OF(own) + COUNT_OF(load); i++) {
         json_t *part = i < COUNT_OF(own) ? json_object_get(record, own[i])
                                          : json_object_get(json_object_get(record, "params"),
