@@ -15,6 +15,11 @@ holds '[.regress.cells[] | "\(.pattern) \(.peers)"] ==
     ["pingpong 1", "pingpong 32", "stream 1", "stream 32", "incast 1", "incast 8"]'
 says 'tests="6" failures="0" errors="0" skipped="6"' "$junit"
 
+exits 4 "$xport" regress stream --base tcp:pack=16k --new tcp:pack=32k "${quick[@]}" --json
+holds '.regress.differences == [{"what": "pack", "old": "16k", "new": "32k"}]'
+exits 4 "$xport" regress stream --base floor-tcp --new tcp:pack=32k --rounds 1 --time 1ms --json
+holds '.regress.differences | any(. == {"what": "pack", "old": null, "new": "32k"})'
+
 # Only the new side sleeps, for 200 ms a message.
 exits 1 "$rigged" regress stream "${same[@]}" --sizes 100000 --rounds 6 --warmup 0s --window 1 \
     --new-env XPORT_FAULT=slow --junit "$junit" --markdown "$markdown"

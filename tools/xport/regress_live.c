@@ -4,6 +4,7 @@
 
 #include "bench/base/json.h"
 #include "bench/launch/interrupt.h"
+#include "tools/analysis/differences.h"
 #include "tools/analysis/gate_looks.h"
 
 #define FIELD(name) offsetof(live_gate, name)
@@ -71,15 +72,11 @@ static bool enough(campaign *job, const runner *work) {
 }
 
 /* So that a side which did not get the library or the setting that was meant shows it. */
-static void add_differences(json_t *differences, const json_t *base, const json_t *changed) {
-    const char *key = NULL;
-    json_t *before = NULL;
-    json_object_foreach(json_object_get(base, "settings"), key, before) {
-        json_t *after = json_object_get(json_object_get(changed, "settings"), key);
-        if (!after || json_equal(before, after)) continue;
-        json_array_append_new(differences,
-                              json_pack("{ss sO sO}", "what", key, "old", before, "new", after));
-    }
+static void list_differences(json_t *regress, const json_t *base, const json_t *changed) {
+    json_t *found = json_object();
+    differences_add(found, "", json_object_get(base, "settings"),
+                    json_object_get(changed, "settings"));
+    json_object_set_new(regress, "differences", new_values(found));
 }
 
 static void add_missing(json_t *regress, const cell *what, const char *why) {
@@ -114,8 +111,7 @@ static int judge_cell(live_gate *live, cell what, json_t *const env[SIDES], json
     const json_t *base = from_end(job, "results", 2);
     const json_t *changed = from_end(job, "results", 1);
     json_t *cells = json_object_get(regress, "cells");
-    if (!json_array_size(cells))
-        add_differences(json_object_get(regress, "differences"), base, changed);
+    if (!json_array_size(cells)) list_differences(regress, base, changed);
     json_array_append_new(cells, gate_judge(base, changed, &live->rules));
     return STATUS_FINE;
 }
