@@ -97,6 +97,7 @@ TEST(Tune, SkipsWhatStarvesFailsOrIsOverBudget) {
 
 TEST(Tune, GivesUpSpeedToMeetTheBudget) {
     EXPECT_EQ(Choice({{Times(1), 0, 101}, {Times(0.5), 0, 100}}), 1U);
+    EXPECT_EQ(Choice({{Times(1), 0, 101}, {Times(2), 1}, {Times(0.5)}, {Times(3), 1}}), 2U);
 }
 
 TEST(Tune, StopsOnlyOnceNoRivalCanWin) {

@@ -118,15 +118,21 @@ static bool beats(const json_t *candidate, const json_t *first) {
     return get_estimate(candidate, "gain").low > 1;
 }
 
+/* To leave a first that cannot be used, speed is given up before freedom from starving. */
+static bool is_preferred(const json_t *candidate, const json_t *other, const json_t *first) {
+    const bool runs = tune_outcome_is(candidate, "runs");
+    if (!is_usable(first) && runs != tune_outcome_is(other, "runs")) return runs;
+    return get_estimate(candidate, "messages_per_s").value >
+           get_estimate(other, "messages_per_s").value;
+}
+
 size_t tune_choose(const json_t *candidates) {
+    const json_t *first = json_array_get(candidates, 0);
     size_t best = 0;
-    double best_rate = 0;
     for (size_t i = 1; i < json_array_size(candidates); i++) {
         const json_t *candidate = json_array_get(candidates, i);
-        const double rate = get_estimate(candidate, "messages_per_s").value;
-        if (!beats(candidate, json_array_get(candidates, 0)) || rate <= best_rate) continue;
-        best = i;
-        best_rate = rate;
+        if (!beats(candidate, first)) continue;
+        if (!best || is_preferred(candidate, json_array_get(candidates, best), first)) best = i;
     }
     return best;
 }
