@@ -10,7 +10,7 @@ xp_binary(
         "xport.c",
     ],
     deps = [
-        "//:xport",
+        "//:static",
         "//core:api",
         "@system//:ibverbs",
         "@system//:rdmacm",

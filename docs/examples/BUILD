@@ -3,7 +3,6 @@ load("//tools/bazel:defs.bzl", "xp_binary")
 [xp_binary(
     name = source[:-len(".c")],
     srcs = [source],
-    copts = ["-idirafter core"],  # <xport.h>, as installed
     visibility = ["//tests/examples:__pkg__"],
     deps = ["//:xport"],
 ) for source in glob(["*.c"])]

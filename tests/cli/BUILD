@@ -28,7 +28,7 @@ xp_binary(
     name = "plain_rpc",
     testonly = True,
     srcs = ["plain_rpc.c"],
-    deps = ["//:xport"],
+    deps = ["//:static"],
 )
 
 [sh_test(

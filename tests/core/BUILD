@@ -4,7 +4,7 @@ xp_test(
     name = "core",
     srcs = glob(["*.cc"]),
     deps = [
-        "//:xport",
+        "//:static",
         "//core:support",
         "//tests/conformance:fixture",
         "//tests/wrappers",

@@ -1,4 +1,4 @@
-load("//tools/bazel:defs.bzl", "PLUGINS", "PLUGIN_ENV")
+load("//tools/bazel:defs.bzl", "PLUGINS")
 
 # tests/lab/patterns_test runs the same script on RDMA.
 [sh_test(
@@ -18,7 +18,6 @@ load("//tools/bazel:defs.bzl", "PLUGINS", "PLUGIN_ENV")
         "//tests/cli:common.sh",
     ],
     env = dict(
-        PLUGIN_ENV,
         UCX_NET_DEVICES = "lo",
         XPORT_TEST_SPECS = spec,
     ),

@@ -11,7 +11,7 @@ xp_test(
     name = "steady",
     srcs = ["steady_test.cc"],
     tags = ["manual"],
-    deps = ["//:xport"],
+    deps = ["//:static"],
 )
 
 xp_test(

@@ -8,7 +8,7 @@ xp_library(
     linkopts = ["-pthread"],
     visibility = ["//tests:__subpackages__"],
     deps = [
-        "//:xport",
+        "//:static",
         "//core:api",
         "//core:backend",
         "@system//:xxhash",

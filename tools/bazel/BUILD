@@ -1,4 +1,10 @@
-exports_files([
-    "exports.lds",
-    "xport.pc",
-])
+exports_files(["exports.lds"])
+
+filegroup(
+    name = "dist_inputs",
+    srcs = [
+        "dist.sh",
+        "xport.pc",
+    ],
+    visibility = ["//:__pkg__"],
+)

@@ -5,7 +5,7 @@ load("@system//:found.bzl", "FOUND")
 # Each plugin, its folder, and the @system libraries without which it is left out.
 _PLUGINS = [
     ("ucx", "transports/ucx", ["ucx"]),
-    ("verbs", "transports/verbs", ["ibverbs", "rdmacm"]),
+    ("verbs", "transports/verbs", ["ibverbs", "rdmacm", "xxhash"]),
     ("floor-verbs", "bench/floors", ["ibverbs", "rdmacm"]),
 ]
 
@@ -51,7 +51,7 @@ def xp_plugin(name, visibility = ["//:__pkg__", "//tests:__subpackages__"], **kw
     xp_shared(name = "libxport-{}.so".format(name), visibility = visibility, **kwargs)
 
 def xp_test(name, copts = [], deps = [], env = {}, linkopts = [], size = "small", **kwargs):
-    """A GoogleTest program; main() is supplied. One that depends on //:xport finds the plugins."""
+    """A GoogleTest program; main() is supplied. One that depends on //:static finds the plugins."""
     native.cc_test(
         name = name,
         copts = _CXX + copts,
@@ -74,19 +74,29 @@ def xp_test_library(name, deps = [], **kwargs):
         **kwargs
     )
 
-def xp_tree(name, files, links, **kwargs):
-    """Lays out `files` (path: label) and `links` (path: target) under NAME/.
+def xp_tree(name, files, **kwargs):
+    """Lays out `files`, pairs of a path and a label, under NAME/.
 
     The files are real copies, because the library looks for plugins beside its real path."""
-    out = "$(RULEDIR)/" + name
     native.genrule(
         name = name,
-        srcs = files.values(),
-        outs = ["{}/{}".format(name, path) for path in files.keys() + links.keys()],
-        cmd = " && ".join(
-            ["cp $(location {}) {}/{}".format(files[path], out, path) for path in files] +
-            ["ln -s {} {}/{}".format(links[path], out, path) for path in links],
-        ),
-        tags = ["no-cache"],  # a cache would turn the links into copies
+        srcs = [label for _, label in files],
+        outs = ["{}/{}".format(name, path) for path, _ in files],
+        cmd = " && ".join(["cp $(location {}) $(RULEDIR)/{}/{}".format(label, name, path) for path, label in files]),
         **kwargs
     )
+
+def _objects(ctx):
+    inputs = ctx.attr.library[CcInfo].linking_context.linker_inputs.to_list()
+    return DefaultInfo(files = depset([
+        file
+        for linker_input in inputs
+        for library in linker_input.libraries
+        for file in library.pic_objects or library.objects
+    ]))
+
+xp_objects = rule(
+    doc = "The object files of a library and of all that it depends on.",
+    implementation = _objects,
+    attrs = {"library": attr.label(providers = [CcInfo])},
+)

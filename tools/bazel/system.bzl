@@ -65,6 +65,8 @@ def _library(name, attributes):
     return 'cc_library(name = "{0}", hdrs = glob(["include/{0}/**/*.h"]), {1})'.format(name, given)
 
 def _system_libraries(ctx):
+    if not ctx.which("pkg-config"):
+        fail("xport finds the machine's libraries with pkg-config, which is not on PATH")
     without = ctx.os.environ.get("XPORT_WITHOUT", "").split(",")
     ucx_prefix = ctx.os.environ.get("XPORT_UCX_PREFIX")
     found = []

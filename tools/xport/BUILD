@@ -1,15 +1,28 @@
 load("//tools/bazel:defs.bzl", "xp_binary", "xp_library")
 
+exports_files(["completion.bash"])
+
 xp_library(
-    name = "commands",
-    srcs = glob(["*.c"]),
+    name = "subcommands",
+    srcs = glob(
+        ["*.c"],
+        exclude = ["main.c"],
+    ),
     hdrs = glob(["*.h"]),
-    visibility = ["//tests:__subpackages__"],
+    visibility = ["//tools/manual:__pkg__"],
     deps = [
-        "//:xport",
+        "//:static",
         "//bench/launch",
         "//tools/report",
     ],
+)
+
+# The whole program, for tests that link a rigged one.
+xp_library(
+    name = "commands",
+    srcs = ["main.c"],
+    visibility = ["//tests:__subpackages__"],
+    deps = [":subcommands"],
 )
 
 xp_binary(

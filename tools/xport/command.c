@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <getopt.h>
+#include <setjmp.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
@@ -10,7 +11,6 @@
 #include "core/units.h"
 #include "tools/xport/mpirun.h"
 
-#define FLAGS_MAX 64
 #define FIRST_CODE 256 /* getopt's code for flags without a letter */
 #define OPERAND_CODE 1
 
@@ -20,7 +20,6 @@ typedef struct parser {
     struct {
         const flag *row;
         void *values;
-        const char *initial;
         bool given;
     } flags[FLAGS_MAX];
     struct option long_options[FLAGS_MAX + 2];
@@ -42,7 +41,7 @@ int command_finish(int status) {
     return complain(STATUS_FAILED, "cannot write to stdout: %s", strerror(errno));
 }
 
-static const char *initial_of(const command *self, const flag *row) {
+const char *command_initial(const command *self, const flag *row) {
     for (const char *const *pair = self->defaults; pair && *pair; pair += 2) {
         if (strcmp(pair[0], row->name) == 0) return pair[1];
     }
@@ -51,11 +50,10 @@ static const char *initial_of(const command *self, const flag *row) {
 
 static void add_flag(parser *state, const flag *row, void *values) {
     const size_t i = state->count++;
-    const char *initial = initial_of(state->self, row);
+    const char *initial = command_initial(state->self, row);
     if (i == FLAGS_MAX || (initial && flag_set(row, values, initial, NULL))) abort();
     state->flags[i].row = row;
     state->flags[i].values = values;
-    state->flags[i].initial = initial;
     const bool bare = row->type == FLAG_SWITCH;
     state->long_options[i] =
         (struct option){row->name, bare ? optional_argument : required_argument, NULL,
@@ -63,18 +61,25 @@ static void add_flag(parser *state, const flag *row, void *values) {
     if (row->letter) sprintf(strchr(state->letters, '\0'), "%s%s", row->letter, bare ? "" : ":");
 }
 
-static void print_flag(const flag *row, const char *initial) {
+const char *flag_synopsis(const flag *row, char out[FLAG_FORM_MAX]) {
     static const char *const value_names[] = {
         [FLAG_COUNT] = "N", [FLAG_SIZE] = "SIZE", [FLAG_TIME] = "TIME",  [FLAG_SWITCH] = "",
         [FLAG_CHOICE] = "", [FLAG_TEXT] = "TEXT", [FLAG_TEXTS] = "TEXT", [FLAG_SIZES] = "LIST",
     };
-    int width = row->letter ? printf("  -%s, ", row->letter) : printf("  ");
-    width +=
-        printf("--%s %s", row->name, row->value_name ? row->value_name : value_names[row->type]);
+    FILE *text = must(fmemopen(out, FLAG_FORM_MAX, "w"));
+    if (row->letter) fprintf(text, "-%s, ", row->letter);
+    fprintf(text, "--%s%s%s", row->name, row->type == FLAG_SWITCH ? "" : " ",
+            row->value_name ? row->value_name : value_names[row->type]);
     for (size_t i = 0; row->choices && row->choices[i]; i++) {
-        width += printf("%s%s", i ? "|" : "", row->choices[i]);
+        fprintf(text, "%s%s", i ? "|" : "", row->choices[i]);
     }
-    printf("%*s%s", width < 27 ? 28 - width : 1, "", row->help);
+    fclose(text);
+    return out;
+}
+
+static void print_flag(const flag *row, const char *initial) {
+    char synopsis[FLAG_FORM_MAX];
+    printf("  %-25s %s", flag_synopsis(row, synopsis), row->help);
     if (initial && row->type != FLAG_SWITCH) printf(" (%s)", initial);
     putchar('\n');
 }
@@ -83,7 +88,7 @@ static _Noreturn void help(const parser *state) {
     const command *self = state->self;
     printf("usage: xport %s %s[FLAG...]\n%s\n\n", self->name, self->operands, self->summary);
     for (size_t i = 0; i < state->count; i++)
-        print_flag(state->flags[i].row, state->flags[i].initial);
+        print_flag(state->flags[i].row, command_initial(self, state->flags[i].row));
     if (self->more_help) self->more_help();
     exit(command_finish(STATUS_FINE));
 }
@@ -124,7 +129,31 @@ static void take_operand(const command *self, text_list *operands, const char *t
     operands->items[operands->count++] = text;
 }
 
+/* Only a command's own function knows its tables. So command_flags() calls it with no arguments,
+ * which no real call does, and command_parse() jumps back with them. */
+static struct {
+    jmp_buf back;
+    flag_list found;
+} inquiry;
+
+flag_list command_flags(const command *self) {
+    inquiry.found.count = 0;
+    if (setjmp(inquiry.back) == 0) self->run(0, (char *[]){NULL});
+    return inquiry.found;
+}
+
+static _Noreturn void answer_inquiry(const flag_group *groups) {
+    for (const flag_group *group = groups; group->table; group++) {
+        for (const flag *row = group->table; row->name; row++) {
+            if (inquiry.found.count == FLAGS_MAX) abort();
+            inquiry.found.rows[inquiry.found.count++] = row;
+        }
+    }
+    longjmp(inquiry.back, 1);
+}
+
 text_list command_parse(const command *self, const flag_group *groups, int argc, char **argv) {
+    if (argc == 0) answer_inquiry(groups);
     parser state = {.self = self, .letters = "-:h"};
     for (const flag_group *group = groups; group->table; group++) {
         if (group->table == param_flags) mpirun_join(); /* a command that measures */

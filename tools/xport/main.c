@@ -6,17 +6,12 @@
 
 #include "tools/xport/command.h"
 
-static const command *const commands[] = {
-    &compare_command, &run_command,     &advise_command, &doctor_command, &regress_command,
-    &tune_command,    &options_command, &serve_command,  &agent_command,
-};
-
 static int usage(FILE *out, int status) {
     fputs(
         "usage: xport COMMAND [FLAG...]\n"
         "Runs identical traffic over UCX, raw verbs and TCP.\n\n",
         out);
-    for (size_t i = 0; i < COUNT_OF(commands); i++) {
+    for (size_t i = 0; commands[i]; i++) {
         if (commands[i]->summary)
             fprintf(out, "  %-9s %s\n", commands[i]->name, commands[i]->summary);
     }
@@ -37,9 +32,8 @@ static int dispatch(int argc, char **argv) {
         printf("xport %s\n", xp_version());
         return STATUS_FINE;
     }
-    for (size_t i = 0; i < COUNT_OF(commands); i++) {
-        if (!strcmp(word, commands[i]->name)) return commands[i]->run(argc - 1, argv + 1);
-    }
+    const command *chosen = command_find(word);
+    if (chosen) return chosen->run(argc - 1, argv + 1);
     return usage(stderr, complain(STATUS_USAGE, "there is no command '%s'", word));
 }
 

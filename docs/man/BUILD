@@ -1,0 +1,5 @@
+filegroup(
+    name = "templates",
+    srcs = glob(["*.in"]),
+    visibility = ["//:__pkg__"],
+)

@@ -1,6 +1,0 @@
-# Every test rule refers to these, though only `bazel coverage` runs them.
-package(default_visibility = ["//visibility:public"])
-
-filegroup(name = "coverage_report_generator")
-
-filegroup(name = "lcov_merger")
