@@ -35,6 +35,9 @@ against 3 'del(.results[0])'
 holds '.regress.missing | length == 1'
 against 3 '.results[0].params.batch = 2'
 against 3 '.results[].direction = "reverse"'
+against 0 '.results[] += {from: "a", to: "b"}'
+exits 0 "$xport" regress old.json new.json
+says '^stream 64k, a->b ' "$out"
 against 0 '.results[].transport = "tcp:pack=1M"'
 against 4 '.results[].rounds |= .[:1]'
 

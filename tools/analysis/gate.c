@@ -156,7 +156,7 @@ static verdict judge_figures(const json_t *base, const json_t *changed, gate_rul
 }
 
 json_t *gate_judge(const json_t *base, const json_t *changed, const gate_rules *rules) {
-    static const char *const shared[] = {"pattern", "size", "ranks", "label", NULL};
+    static const char *const shared[] = {"pattern", "size", "ranks", "label", "from", "to", NULL};
     json_t *entry = new_excerpt(changed, shared);
     json_object_update_new(
         entry,
@@ -205,9 +205,11 @@ json_t *gate_cell_name(const json_t *record) {
     char peers_text[32] = "";
     if (ranks > 2) snprintf(ranks_text, sizeof ranks_text, ", %" PRIu64 " ranks", ranks);
     if (peers > 1) snprintf(peers_text, sizeof peers_text, ", %" PRIu64 " peers", peers);
-    return json_sprintf("%s %s%s%s%s%s", get_text(record, "pattern"),
+    const char *from = get_text(record, "from");
+    return json_sprintf("%s %s%s%s%s%s%s%s%s%s", get_text(record, "pattern"),
                         xp_format_size(get_count(record, "size"), size), ranks_text, peers_text,
-                        *label ? ", " : "", label);
+                        *label ? ", " : "", label, *from ? ", " : "", from, *from ? "->" : "",
+                        get_text(record, "to"));
 }
 
 int gate_conclude(json_t *regress) {
