@@ -9,6 +9,9 @@ every '.settings.pack == .sweep.pack and .params.batch == (.sweep.batch | tonumb
 every '.transport == "tcp:pack=\(.sweep.pack),timeout=5s"'
 holds '[.results[].sweep] | unique | length == 6'
 
+exits 0 "$xport" run stream "${quick[@]}" --sizes 8 --sweep batch=1,4
+[[ $(grep -c '^tcp: lo, loopback' "$out") == 1 ]] || fail "the wire is not said once"
+
 refused() {
     exits 2 "$xport" run stream "${@:2}"
     says "$1"

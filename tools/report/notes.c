@@ -1,7 +1,9 @@
 #include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "bench/base/json.h"
+#include "bench/base/must.h"
 #include "core/units.h"
 #include "tools/report/terminal.h"
 
@@ -44,21 +46,30 @@ static void print_placement(const json_t *record, FILE *out) {
     }
 }
 
-static void print_row(const json_t *record, FILE *out) {
+static char *new_row_line(const json_t *record) {
+    char *text = NULL;
+    size_t len = 0;
+    FILE *out = must(open_memstream(&text, &len));
     const json_t *link = json_object_get(record, "link");
     fprintf(out, "%s: %s, %s%s", get_text(record, "transport"), get_text(link, "device"),
             get_text(record, "scope"), get_flag(record, "emulated") ? " (* emulated)" : "");
     if (get_count(link, "mtu")) fprintf(out, ", MTU %" PRIu64, get_count(link, "mtu"));
     print_placement(record, out);
-    fputc('\n', out);
+    fclose(out);
+    return must(text);
 }
 
+/* Rows that differ only in a swept flag share a line. */
 static void print_rows(const json_t *records, FILE *out) {
+    char *said = NULL;
     bool said_unregistered = false;
     for (size_t i = 0; i < json_array_size(records); i++) {
         const json_t *record = json_array_get(records, i);
         if (!i || get_count(record, "row") != get_count(json_array_get(records, i - 1), "row")) {
-            print_row(record, out);
+            char *line = new_row_line(record);
+            if (!said || said_unregistered || strcmp(line, said) != 0) fprintf(out, "%s\n", line);
+            free(said);
+            said = line;
             said_unregistered = false;
         }
         if (said_unregistered || !*get_text(record, "unregistered")) continue;
@@ -67,6 +78,7 @@ static void print_rows(const json_t *records, FILE *out) {
                 xp_format_size(get_count(record, "size"), size), get_text(record, "unregistered"));
         said_unregistered = true;
     }
+    free(said);
 }
 
 static void print_method(const json_t *document, const json_t *first, FILE *out) {
