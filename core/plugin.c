@@ -52,6 +52,10 @@ int xp_plugin_find(const char *name, const char *needs, const char *symbol, cons
     char file[PATH_MAX];
     const int rc = find(name, file, why);
     if (rc) return rc;
+    /* Only a program that holds its own libc cannot find itself, and a plugin crashes there. */
+    if (!dladdr(__func__, &(Dl_info){0}))
+        return xp_error_set(why, -ELIBACC, "the %s plugin needs a program not linked -static",
+                            name);
     /* Never unloaded: the libraries behind a plugin leave threads and exit handlers. */
     void *const plugin = dlopen(file, RTLD_NOW | RTLD_LOCAL);
     if (!plugin)
