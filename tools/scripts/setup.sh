@@ -45,6 +45,7 @@ as_root() {
 is_present() {
     case $1 in
     *.h) gcc -E -include "$1" -x c /dev/null ;;
+    ucx) [[ ${XPORT_UCX_PREFIX-} ]] || pkg-config --exists ucx ;;
     *) command -v "$1" || pkg-config --exists "$1" ;;
     esac >/dev/null 2>&1
 }
