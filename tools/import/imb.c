@@ -5,10 +5,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "bench/base/json.h"
 #include "tools/import/row.h"
 
-enum { FIRST_DECIMAL_VERSION = 2018 };
+/* Releases before this one count in 2^20, and those after it in 10^6. Its own rows must tell. */
+enum { UNIT_CHANGED = 2017 };
 
 static const byte_unit decimal = {1e6, "Mbytes/sec = 10^6 B/s"};
 static const byte_unit binary = {0x1p20, "Mbytes/sec = 2^20 B/s"};
@@ -40,8 +40,9 @@ static int read_title(table *self, const text_line *line, const char *name) {
     char tool[TITLE_MAX];
     snprintf(tool, sizeof tool, "IMB%s%s", *version ? " " : "", version);
     table_title(self, &imb_reader, name, table_common("pingpong", "IMB-MPI1 PingPong", tool));
-    self->imb.decimal = true;
-    self->imb.binary = strtol(version, NULL, 10) < FIRST_DECIMAL_VERSION;
+    const long release = strtol(version, NULL, 10);
+    self->imb.decimal = !release || release >= UNIT_CHANGED;
+    self->imb.binary = release <= UNIT_CHANGED;
     self->imb.version[0] = '\0'; /* a later PingPong is another run, perhaps of another version */
     return 1;
 }
@@ -60,43 +61,35 @@ static int notice(table *self, const text_line *line) {
     return 1;
 }
 
-/* Bandwidth is size over time, so each row has a say in the unit. finish() applies it. */
+static const byte_unit *known_unit(const table *self) {
+    if (self->imb.decimal == self->imb.binary) return NULL;
+    return self->imb.decimal ? &decimal : &binary;
+}
+
+/* Bandwidth is size over time, so each row has a say in the unit. */
 static int convert(table *self, const table_row *row, json_t *record) {
     const figure size = row->of[COLUMN_SIZE], time = row->of[COLUMN_MEAN];
     const figure bandwidth = row->of[COLUMN_BANDWIDTH];
-    if (isnan(bandwidth.value)) return 0;
-    const char *expected = !self->imb.binary    ? decimal.meaning
-                           : !self->imb.decimal ? binary.meaning
-                                                : "in either unit";
+    if (isnan(bandwidth.value) || isnan(time.value)) {
+        return table_refuse(self, "the table lacks the column t[usec] or Mbytes/sec");
+    }
+    const byte_unit *expected = known_unit(self);
     self->imb.decimal &= figures_agree(bandwidth, time, size, 1e6 / decimal.bytes_per_s);
     self->imb.binary &= figures_agree(bandwidth, time, size, 1e6 / binary.bytes_per_s);
     if (!self->imb.decimal && !self->imb.binary) {
         return table_refuse(self, "%.0f bytes in %.2f usec is not %.2f (%s)", size.value,
-                            time.value, bandwidth.value, expected);
+                            time.value, bandwidth.value,
+                            expected ? expected->meaning : "in either unit");
     }
-    if (size.value == 0) return 0;
-    /* A bandwidth with one digit left, such as 0.01, is known better from the time. */
-    if (bandwidth.value < 19 * bandwidth.slack && time.value > 0) {
+    const byte_unit *unit = known_unit(self);
+    if (unit) row_name_unit(record, unit);
+    if (unit && !figure_coarse(bandwidth)) {
+        row_put(self, record, "bytes_per_s", bandwidth.value, unit->bytes_per_s);
+    } else if (size.value > 0 && time.value > 0) {
         row_put(self, record, "bytes_per_s", size.value / time.value, 1e6);
-    } else {
-        row_put(self, record, "printed", bandwidth.value, 1);
     }
     return 0;
 }
 
-static void finish(table *self) {
-    const bool in_doubt = self->imb.decimal && self->imb.binary;
-    const byte_unit *unit = self->imb.binary ? &binary : &decimal;
-    for (size_t i = 0; i < json_array_size(self->run); i++) {
-        json_t *record = json_array_get(self->run, i);
-        if (!in_doubt) row_put_bandwidth(self, record, get_real(record, "printed"), unit);
-        json_object_del(record, "printed");
-    }
-    if (in_doubt)
-        table_note(self, "IMB's Mbytes/sec is left out: its rows fit both 10^6 and 2^20.");
-}
-
-const tool_reader imb_reader = {.title_example = "# Benchmarking PingPong",
-                                .notice = notice,
-                                .convert = convert,
-                                .finish = finish};
+const tool_reader imb_reader = {
+    .title_example = "# Benchmarking PingPong", .notice = notice, .convert = convert};

@@ -121,6 +121,10 @@ bool word_numeric(const char *word) {
             (!strncasecmp(word, "nan", 3) || !strncasecmp(word, "inf", 3)));
 }
 
+bool figure_coarse(figure value) {
+    return value.value < 19 * value.slack;
+}
+
 bool figures_agree(figure a, figure b, figure product, double scale) {
     const double margin = 1.001; /* far below the 4.9% between 10^6 and 2^20 */
     const double low = (a.value - a.slack) * (b.value - b.slack);

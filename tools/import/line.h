@@ -46,6 +46,9 @@ bool word_figure(const char *word, figure *out);
 /* Whether it is meant as a number, readable or not. */
 bool word_numeric(const char *word);
 
+/* Whether rounding left it one digit at most, as in 0.01: another column may then know better. */
+bool figure_coarse(figure value);
+
 /* Whether a x b can be `product` x `scale`, given how the three were rounded. */
 bool figures_agree(figure a, figure b, figure product, double scale);
 

@@ -105,7 +105,9 @@ static int notice(table *self, const text_line *line) {
 }
 
 static int convert(table *self, const table_row *row, json_t *record) {
-    if (row->unit) row_put_bandwidth(self, record, row->of[COLUMN_BANDWIDTH].value, row->unit);
+    if (!row->unit) return 0;
+    row_put(self, record, "bytes_per_s", row->of[COLUMN_BANDWIDTH].value, row->unit->bytes_per_s);
+    row_name_unit(record, row->unit);
     return 0;
 }
 

@@ -66,6 +66,10 @@ static bool pattern_is(const table *self, const char *pattern) {
     return strcmp(get_text(self->common, "pattern"), pattern) == 0;
 }
 
+static bool is_latency(const table *self) {
+    return pattern_is(self, "pingpong") || pattern_is(self, "read");
+}
+
 /* `rest` follows the verb, as in " Bidirectional Post List BW Test". NULL for another test. */
 static json_t *identify(const char *verb, const char *rest) {
     text_take(&rest, "_imm");
@@ -164,9 +168,8 @@ static int read_heading(table *self, const text_line *line, const char *start) {
         return 1;
     }
     table_end_run(self);
-    const bool latency = pattern_is(self, "pingpong") || pattern_is(self, "read");
     return table_heading(self, &perftest_reader, line, start,
-                         latency ? latency_columns : bandwidth_columns);
+                         is_latency(self) ? latency_columns : bandwidth_columns);
 }
 
 static int notice(table *self, const text_line *line) {
@@ -175,6 +178,10 @@ static int notice(table *self, const text_line *line) {
     if (rest) return read_heading(self, line, rest - strlen(heading));
     if (read_title(self, line)) return 1;
     if (self->reader != &perftest_reader || !self->common) return 0;
+    if (line_after(line, "Local results:")) {
+        table_leave_out(self, "--report-both repeats the total for each direction");
+        return table_title(self, &perftest_reader, "--report-both", NULL);
+    }
     if (!self->has_rows) read_settings(self, line);
     return read_samples(self, line);
 }
@@ -203,11 +210,21 @@ static int check_latency(table *self, const table_row *row) {
                         mean.value, rate.value, self->title);
 }
 
+static bool is_receiver(const table *self) {
+    const json_t *given = json_object_get(self->common, "settings");
+    return json_object_get(given, "rx_depth") && !json_object_get(given, "tx_depth");
+}
+
 static int convert(table *self, const table_row *row, json_t *record) {
-    if (pattern_is(self, "pingpong") || pattern_is(self, "read")) return check_latency(self, row);
+    if (is_latency(self)) return check_latency(self, row);
     if (!row->unit) return table_refuse(self, "the table has no column \"BW average\"");
     const figure size = row->of[COLUMN_SIZE], rate = row->of[COLUMN_RATE];
     figure bandwidth = row->of[COLUMN_BANDWIDTH];
+    if (is_receiver(self)) {
+        table_note(self,
+                   "An ib_send_bw server times its own polling, which can overstate a short run: "
+                   "prefer the client's figures.");
+    }
     const double scale = row->unit->bytes_per_s / 1e6;
     if (!isnan(rate.value) && !figures_agree(size, rate, bandwidth, scale)) {
         return table_refuse(self,
@@ -215,12 +232,11 @@ static int convert(table *self, const table_row *row, json_t *record) {
                             "--report_gbits given to one side only?",
                             size.value * rate.value / scale, bandwidth.value, row->unit->meaning);
     }
-    /* A bandwidth with one digit left, such as 0.01, is known better from the rate. */
-    if (bandwidth.value < 19 * bandwidth.slack &&
-        size.value * rate.slack / scale < bandwidth.slack) {
+    if (figure_coarse(bandwidth) && size.value * rate.slack / scale < bandwidth.slack) {
         bandwidth.value = size.value * rate.value / scale;
     }
-    row_put_bandwidth(self, record, bandwidth.value, row->unit);
+    row_put(self, record, "bytes_per_s", bandwidth.value, row->unit->bytes_per_s);
+    row_name_unit(record, row->unit);
     row_put(self, record, "messages_per_s", rate.value, 1e6);
     return 0;
 }

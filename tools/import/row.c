@@ -11,8 +11,7 @@ void row_put(table *self, json_t *object, const char *key, double value, double 
     if (value == 0) table_note(self, "A figure that its tool rounded to 0.00 is left out.");
 }
 
-void row_put_bandwidth(table *self, json_t *record, double value, const byte_unit *unit) {
-    row_put(self, record, "bytes_per_s", value, unit->bytes_per_s);
+void row_name_unit(json_t *record, const byte_unit *unit) {
     json_object_set_new_nocheck(record, "original_unit", json_string_nocheck(unit->meaning));
 }
 
@@ -77,16 +76,6 @@ static int read_cells(table *self, const char *const *words, size_t count) {
         const int rc = read_cell(self, self->columns[i], words[i], &row);
         if (rc) return rc;
     }
-    /* Sweeps double. Only that shows a row after other text to be of the same table. */
-    const double size = row.of[COLUMN_SIZE].value, last = self->last_size;
-    const bool follows = size == (last > 0 ? 2 * last : 1) || size == last;
-    if (self->interrupted && json_array_size(self->run) && !follows) {
-        return table_refuse(self,
-                            "this row comes after other text and does not continue the table "
-                            "above: remove the text, or paste the row's own title and heading");
-    }
-    self->last_size = size;
-    self->interrupted = false;
     self->has_rows = true;
     return keep(self, &row);
 }
@@ -103,12 +92,20 @@ static bool ends_in_row(const text_line *line, size_t count) {
     return value.decimals >= 2;
 }
 
+/* A log's label, such as "osu_bw.log:" or "[osu_bw]", is not a command. */
 static bool holds_command(const text_line *line) {
     static const char *const programs[] = {"osu_", "ib_send_", "ib_write_", "ib_read_", "IMB-"};
     for (size_t i = 0; i < COUNT_OF(programs); i++) {
-        if (line_after(line, programs[i])) return true;
+        const char *rest = line_after(line, programs[i]);
+        if (rest && !strchr(":]", rest[(ptrdiff_t)strcspn(rest, " ") - 1])) return true;
     }
     return false;
+}
+
+static bool is_ellipsis(const char *text) {
+    text_take(&text, "[");
+    if (!text_take(&text, "\xe2\x80\xa6") && !text_take(&text, "...")) return false;
+    return !text[strspn(text, ". ]")];
 }
 
 static int read_prose(table *self, const text_line *line, const char *const *words, size_t count) {
@@ -120,14 +117,12 @@ static int read_prose(table *self, const text_line *line, const char *const *wor
     if (count && word_figure(words[0], &size) && !size.decimals) {
         table_leave_out(self, "\"%.80s\" is not a row of figures", words[0]);
     }
-    /* Rules and "..." have no letters. */
-    const bool worded = count && strpbrk(words[0], "aeiouAEIOU");
-    self->interrupted |= worded || line->fence;
-    if (self->has_rows && holds_command(line)) table_close(self);
+    self->interrupted |= !count || !is_ellipsis(words[0]);
     return 0;
 }
 
 int row_read(table *self, const text_line *line) {
+    if (holds_command(line)) table_close(self);
     if (!self->column_count) {
         const bool skipping = self->reader && !self->common;
         if (skipping || !ends_in_row(line, line->count)) return 0;
@@ -140,7 +135,7 @@ int row_read(table *self, const text_line *line) {
     /* A date or a time begins a log's line. A size with prose after it is a warning. */
     const bool row = count && word_numeric(words[0]) &&
                      strcspn(words[0] + 1, ":-/)") + 1 >= (size_t)word_width(words[0]) &&
-                     (count <= self->column_count || word_numeric(words[1]));
+                     (count == 1 || count == self->column_count || word_numeric(words[1]));
     if (!row) return read_prose(self, line, words, count);
     if (line->comment) {
         table_leave_out(self, "the row is commented out");

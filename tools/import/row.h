@@ -10,7 +10,6 @@ int row_read(table *self, const text_line *line);
 /* Sets `key` to `value` x `scale`, unless the column is absent or was rounded to nothing. */
 void row_put(table *self, json_t *object, const char *key, double value, double scale);
 
-/* Sets `bytes_per_s`, and says what unit it came from. */
-void row_put_bandwidth(table *self, json_t *record, double value, const byte_unit *unit);
+void row_name_unit(json_t *record, const byte_unit *unit);
 
 #endif

@@ -1,6 +1,5 @@
 #include "tools/import/table.h"
 
-#include <ctype.h>
 #include <errno.h>
 #include <inttypes.h>
 #include <stdarg.h>
@@ -100,7 +99,6 @@ static void keep_run(table *self) {
 
 void table_end_run(table *self) {
     if (!json_array_size(self->run)) return;
-    if (self->reader->finish) self->reader->finish(self);
     if (self->reader->two_sided && echoes_last_run(self)) {
         note_echo(self);
     } else {
@@ -155,7 +153,7 @@ static const char *after_name(const char *text, const char *name) {
         text += *text == ' ';
         if (*name == '*') {
             text += strspn(text, "0123456789");
-        } else if (tolower((unsigned char)*text++) != tolower((unsigned char)*name)) {
+        } else if (*text++ != *name) {
             return NULL;
         }
     }
@@ -163,6 +161,7 @@ static const char *after_name(const char *text, const char *name) {
 }
 
 static int read_columns(table *self, const char *text, const column *known) {
+    bool seen[COLUMN_UNUSED + 1] = {false};
     for (self->column_count = 0; *text; self->column_count++) {
         const column *match = known;
         while (match->name && !after_name(text, match->name)) match++;
@@ -171,6 +170,12 @@ static int read_columns(table *self, const char *text, const column *known) {
                                 "the column \"%.40s\" is not one that is read under \"%.60s\"",
                                 text, self->title);
         }
+        if (seen[match->role] && match->role != COLUMN_UNUSED) {
+            return table_refuse(self,
+                                "the column \"%s\" is here twice: paste one run below the other",
+                                match->name);
+        }
+        seen[match->role] = true;
         self->columns[self->column_count] = match;
         text = after_name(text, match->name);
     }
@@ -201,6 +206,9 @@ int table_add(table *self, json_t *record) {
     /* Two sides' figures for one size are two runs. Those of a sweep could not be told apart. */
     const bool second_side = earlier && self->headings_seen == 2 && !self->second_side &&
                              self->reader->two_sided && json_array_size(self->run) == 1;
+    /* Sweeps double. Only that shows a row after a break to be of the same table. */
+    const bool astray = self->interrupted && !earlier && json_array_size(self->run) &&
+                        size != (self->last_size ? 2 * self->last_size : 1);
     int rc = 0;
     if (earlier && same_figures(earlier, record)) {
         note_echo(self);
@@ -208,9 +216,15 @@ int table_add(table *self, json_t *record) {
         rc = table_refuse(self,
                           "this table has two different rows for one size: keep one side or one "
                           "run, or give each its own title and heading");
+    } else if (astray) {
+        rc = table_refuse(self,
+                          "this row comes after a break and does not continue the table above: "
+                          "close the gap, or paste the row's own title and heading");
     } else {
         if (second_side) table_end_run(self);
         self->second_side = second_side;
+        self->last_size = size;
+        self->interrupted = false;
         json_object_set_nocheck(self->by_size, key, record);
         json_array_append(self->run, record);
     }

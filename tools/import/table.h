@@ -50,8 +50,7 @@ typedef struct tool_reader {
     int (*notice)(table *self, const text_line *line);
     /* Checks a row, and adds its rates to a record that holds its size and latencies. */
     int (*convert)(table *self, const table_row *row, json_t *record);
-    void (*finish)(table *self); /* optional: sees each run before it joins the results */
-    bool two_sided;              /* server and client both print the table */
+    bool two_sided; /* server and client both print the table */
 } tool_reader;
 
 struct table {
@@ -74,10 +73,10 @@ struct table {
     const column *columns[COLUMNS_MAX];
     size_t column_count;
     size_t prefix_words; /* a rank or a time, before the heading and so before each row */
-    bool interrupted;    /* by text, since the last row */
+    bool interrupted;    /* by any other line but "...", since the last record */
 
     json_t *run, *by_size; /* the records of this run, in order and by their size as text */
-    double last_size;
+    uint64_t last_size;
     bool second_side; /* the run is the other side's figure for a single size */
 
     struct {

@@ -1,0 +1,7 @@
+load("//tools/bazel:defs.bzl", "xp_test")
+
+xp_test(
+    name = "import",
+    srcs = ["import_test.cc"],
+    deps = ["//tools/import"],
+)
