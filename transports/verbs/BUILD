@@ -28,25 +28,16 @@ xp_library(
 
 xp_plugin(
     name = "verbs",
-    srcs = [
-        "completion.c",
-        "connect.c",
-        "connect.h",
-        "device.c",
-        "dial.c",
-        "grant.c",
-        "lane.c",
-        "listen.c",
-        "memory.c",
-        "options.h",
-        "post.c",
-        "rendezvous.c",
-        "ring.c",
-        "srq.c",
-        "teardown.c",
-        "verbs.c",
-        "verbs.h",
-    ],
+    srcs = glob(
+        [
+            "*.c",
+            "*.h",
+        ],
+        exclude = [
+            "options.c",
+            "record.c",
+        ],
+    ),
     deps = [
         ":encodings",
         "//core:backend",

@@ -63,7 +63,7 @@ static bool create_ring(verbs_conn *conn) {
 void verbs_ring_earn(verbs_conn *conn, uint32_t len) {
     verbs_ctx *const ctx = verbs_ctx_of(conn);
     verbs_ring_in *const ring = &conn->ring_in;
-    if (ring->state == RING_ACTIVE || ring->state == RING_STOPPING || !ctx->settings->eager_rdma ||
+    if (ring->state != RING_IDLE || !ctx->settings->eager_rdma ||
         verbs_record_size(len) > own_size(conn) / RECORD_SHARE ||
         conn->base.state != XP_CONN_OPEN) {
         return;
@@ -179,7 +179,7 @@ void verbs_ring_control(verbs_conn *conn, xp_header header, const uint8_t *body)
         owe(conn, VERBS_RING_STOPPED);
     } else if (conn->ring_in.state == RING_STOPPING) {
         verbs_ring_drain(conn);
-        conn->ring_in.state = RING_STOPPED;
+        conn->ring_in.state = RING_IDLE;
         xp_list_remove(&conn->ring_in.polled);
     } else {
         verbs_violation(conn, "the stop of a ring that it was not asked to stop");
