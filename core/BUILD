@@ -21,6 +21,7 @@ xp_library(
         "clock.h",
         "error.h",
         "list.h",
+        "roce.h",
         "units.h",
     ],
     visibility = [

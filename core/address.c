@@ -6,7 +6,6 @@
 #include <netdb.h>
 #include <stdio.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "core/error.h"
 #include "core/units.h"
@@ -61,10 +60,8 @@ socklen_t xp_address_size(const xp_address *address) {
     return address->any.sa_family == AF_INET6 ? sizeof address->v6 : sizeof address->v4;
 }
 
-/* Either family as an IPv6 address, so that a dual-stack socket's view compares equal. */
-static struct in6_addr host_of(const struct sockaddr *any) {
-    const xp_address *const address = (const void *)any;
-    if (any->sa_family == AF_INET6) return address->v6.sin6_addr;
+struct in6_addr xp_address_host(const xp_address *address) {
+    if (address->any.sa_family == AF_INET6) return address->v6.sin6_addr;
     struct in6_addr mapped = {.s6_addr = {[10] = 0xff, [11] = 0xff}};
     memcpy(&mapped.s6_addr[12], &address->v4.sin_addr, sizeof address->v4.sin_addr);
     return mapped;
@@ -76,7 +73,7 @@ static bool is_loopback(const struct in6_addr *host) {
 }
 
 bool xp_address_is_loopback(const xp_address *address) {
-    const struct in6_addr host = host_of(&address->any);
+    const struct in6_addr host = xp_address_host(address);
     return is_loopback(&host);
 }
 
@@ -86,31 +83,16 @@ bool xp_address_is_wildcard(const xp_address *address) {
 }
 
 bool xp_address_same_host(const xp_address *local, const xp_address *peer) {
-    const struct in6_addr near = host_of(&local->any);
-    const struct in6_addr far = host_of(&peer->any);
+    const struct in6_addr near = xp_address_host(local);
+    const struct in6_addr far = xp_address_host(peer);
     return is_loopback(&far) || IN6_ARE_ADDR_EQUAL(&near, &far);
-}
-
-int xp_address_source(const xp_address *peer, xp_address *out, xp_error *why) {
-    char text[XP_ADDRESS_MAX];
-    xp_address_format(peer, text);
-    socklen_t size = sizeof *out;
-    int rc = 0;
-    const int fd = socket(peer->any.sa_family, SOCK_DGRAM | SOCK_CLOEXEC, 0);
-    if (fd < 0 || connect(fd, &peer->any, xp_address_size(peer)) ||
-        getsockname(fd, &out->any, &size)) {
-        rc = xp_error_errno(why, "cannot reach %s", text);
-    }
-    if (fd >= 0) close(fd);
-    out->v4.sin_port = 0; /* at the same place in both families */
-    return rc;
 }
 
 static bool holds(const struct ifaddrs *entry, const struct in6_addr *host) {
     if (is_loopback(host)) return entry->ifa_flags & IFF_LOOPBACK;
     const struct sockaddr *const any = entry->ifa_addr;
     if (!any || (any->sa_family != AF_INET && any->sa_family != AF_INET6)) return false;
-    const struct in6_addr own = host_of(any);
+    const struct in6_addr own = xp_address_host((const void *)any);
     return IN6_ARE_ADDR_EQUAL(&own, host);
 }
 
@@ -128,7 +110,7 @@ static bool find_interface(const struct in6_addr *host, char out[XP_NAME_MAX]) {
 }
 
 bool xp_address_interface(const xp_address *local, char out[XP_NAME_MAX]) {
-    const struct in6_addr host = host_of(&local->any);
+    const struct in6_addr host = xp_address_host(local);
     return find_interface(&host, out);
 }
 

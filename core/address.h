@@ -22,11 +22,11 @@ socklen_t xp_address_size(const xp_address *address);
 bool xp_address_is_wildcard(const xp_address *address);
 bool xp_address_is_loopback(const xp_address *address);
 
+/* Either family as an IPv6 address, so that a dual-stack socket's view compares equal. */
+struct in6_addr xp_address_host(const xp_address *address);
+
 /* Whether the two ends of a connection are one address, or loopback. */
 bool xp_address_same_host(const xp_address *local, const xp_address *peer);
-
-/* The local address from which the kernel would reach `peer`. It sends nothing. */
-int xp_address_source(const xp_address *peer, xp_address *out, xp_error *why);
 
 /* The interface that holds a local address; false if none does. */
 bool xp_address_interface(const xp_address *local, char out[XP_NAME_MAX]);

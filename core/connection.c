@@ -67,10 +67,6 @@ void xp_conn_end(xp_conn *conn, const xp_error *why) {
     stop(conn);
 }
 
-void xp_conn_violation(xp_conn *conn, const char *what) {
-    XP_CONN_FAIL(conn, -EPROTO, "the peer broke the protocol with %s", what);
-}
-
 void xp_disconnect(xp_conn *conn, unsigned flags) {
     if (flags & XP_ABORT || !xp_conn_established(conn)) {
         XP_CONN_FAIL(conn, -ECONNABORTED, "the connection was aborted at this end");

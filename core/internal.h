@@ -2,8 +2,6 @@
 #ifndef XPORT_CORE_INTERNAL_H
 #define XPORT_CORE_INTERNAL_H
 
-#include <errno.h>
-
 #include "core/transport.h"
 
 /* poll.c */
@@ -16,7 +14,6 @@ void xp_loop_sweeping(xp_ctx *ctx, bool on);
 xp_conn *xp_conn_arrive(xp_ctx *ctx, const xp_address *peer);
 void xp_conn_end(xp_conn *conn, const xp_error *why);
 void xp_conn_attend(xp_conn *conn);
-void xp_conn_violation(xp_conn *conn, const char *what);
 
 /* handshake.c */
 void xp_handshake_start(xp_conn *conn);

@@ -6,6 +6,8 @@
 #ifndef XPORT_CORE_TRANSPORT_H
 #define XPORT_CORE_TRANSPORT_H
 
+#include <errno.h>
+
 #include "core/address.h"
 #include "core/error.h"
 #include "core/state.h"
@@ -110,6 +112,15 @@ static inline int xp_conn_fail(xp_conn *conn, const xp_error *why) {
 #define XP_CONN_FAIL_ERRNO(conn, ...)                    \
     (xp_error_errno(&(conn)->ctx->scratch, __VA_ARGS__), \
      xp_conn_fail((conn), &(conn)->ctx->scratch))
+
+/* The two causes that every backend meets, in the same words for all. */
+__attribute__((cold)) static inline int xp_conn_lost(xp_conn *conn) {
+    return XP_CONN_FAIL(conn, -ECONNRESET, "the peer exited or aborted the connection");
+}
+
+__attribute__((cold)) static inline int xp_conn_violation(xp_conn *conn, const char *what) {
+    return XP_CONN_FAIL(conn, -EPROTO, "the peer broke the protocol with %s", what);
+}
 
 /* Has core look at the connection before xp_poll() returns. */
 static inline void xp_conn_wake(xp_conn *conn) {

@@ -5,11 +5,11 @@
 #include "bench/base/json.h"
 #include "bench/base/textfile.h"
 #include "bench/environment/sysfs.h"
+#include "core/roce.h"
 
 #define NODE_RNIC 4
 #define GIDS_READ 16
 #define PREFIX_LENGTH 19 /* fe80:0000:0000:0000 */
-#define ROCE_HEADERS 96  /* what the kernel's iboe_get_mtu() allows for */
 
 /* "4: ACTIVE" gives "ACTIVE". */
 static json_t *state_name(const char *port, const char *name) {
@@ -62,10 +62,8 @@ static json_t *newest_gid_type(const char *port) {
 }
 
 static json_t *roce_mtu(double interface_mtu) {
-    for (uint32_t mtu = 4096; mtu >= 256; mtu /= 2) {
-        if (mtu + ROCE_HEADERS <= interface_mtu) return new_count(mtu);
-    }
-    return json_null();
+    const uint32_t mtu = interface_mtu > 0 ? xp_roce_mtu((uint64_t)interface_mtu) : 0;
+    return mtu ? new_count(mtu) : json_null();
 }
 
 static void add_subnet(json_t *out, const char *port) {

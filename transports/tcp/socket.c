@@ -2,7 +2,6 @@
 #include <netinet/tcp.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 #include "transports/tcp/tcp.h"
 
@@ -49,9 +48,7 @@ int tcp_check_congestion(xp_ctx *ctx) {
 }
 
 int tcp_lost(tcp_conn *conn, int code) {
-    if (code == 0 || code == EPIPE || code == ECONNRESET) {
-        return XP_CONN_FAIL(&conn->base, -ECONNRESET, "the peer exited or aborted the connection");
-    }
+    if (code == 0 || code == EPIPE || code == ECONNRESET) return xp_conn_lost(&conn->base);
     errno = code;
     return XP_CONN_FAIL_ERRNO(&conn->base, "the connection broke");
 }
@@ -141,14 +138,13 @@ void tcp_disconnect(xp_conn *base) {
     ctx->full_sockets -= conn->full;
     xp_list_remove(&conn->parked);
     xp_list_remove(&conn->deferred);
-    xp_watch_set(base->ctx, &conn->watch, 0);
     if (conn->watch.fd >= 0) {
         tcp_discard_peeked(conn);
         /* An abort resets: a FIN would wait unseen behind bytes that the peer is not reading. */
         const struct linger reset = {.l_onoff = conn->full};
         setsockopt(conn->watch.fd, SOL_SOCKET, SO_LINGER, &reset, sizeof reset);
-        close(conn->watch.fd);
     }
+    xp_socket_close(base->ctx, &conn->watch);
     free(conn->in.data);
     free(conn->out.data);
     xp_conn_released(base);

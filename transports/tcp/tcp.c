@@ -2,7 +2,6 @@
 #include "transports/tcp/tcp.h"
 
 #include <sys/param.h>
-#include <unistd.h>
 
 #define PACK_AUTO (128U << 10)
 #define HOT_AFTER_READS 8U
@@ -104,8 +103,7 @@ const char *const tcp_congestion_names[] = {"system", "reno", "cubic", "bbr", NU
 static const xp_option options[] = {
     {"congestion", XP_OPTION_CHOICE, offsetof(tcp_settings, congestion), 0, 0, "auto",
      "The congestion control. auto: the system's, but reno on a loopback address, where pacing "
-     "only costs "
-     "time",
+     "only costs time",
      tcp_congestion_names},
     {"socket_buffer", XP_OPTION_SIZE, offsetof(tcp_settings, socket_buffer), 1024, 1U << 30, "auto",
      "SO_SNDBUF and SO_RCVBUF; auto leaves them to the kernel's tuning", NULL},

@@ -6,7 +6,6 @@
 #ifndef XPORT_TRANSPORTS_TCP_TCP_H
 #define XPORT_TRANSPORTS_TCP_TCP_H
 
-#include <errno.h>
 #include <sys/epoll.h>
 #include <sys/syscall.h>
 #include <unistd.h>

@@ -120,8 +120,8 @@ int tcp_send(xp_conn *base, xp_header header, const void *body, xp_op *op) {
         xp_copy_small(head + XP_HEADER_SIZE, body, len);
     } else {
         memset(head, 0, TCP_LINE);
-        xp_store64(head, xp_header_make(XP_UNIT_CREDIT, TCP_LINE - 2 * XP_HEADER_SIZE, 0,
-                                        0)); /* says nothing */
+        /* The padding is a unit that says nothing. */
+        xp_store64(head, xp_header_make(XP_UNIT_CREDIT, TCP_LINE - 2 * XP_HEADER_SIZE, 0, 0));
         xp_store64(head + TCP_LINE - XP_HEADER_SIZE, header);
         parts[0].iov_len = TCP_LINE;
         parts[1].iov_len = len;

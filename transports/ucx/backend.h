@@ -167,16 +167,12 @@ static inline bool ucx_peer_is_local(const ucx_conn *conn) {
  * control socket before that, so what was read while it is open is good. */
 bool ucx_control_is_open(const ucx_conn *conn);
 
-static inline int ucx_conn_lost(ucx_conn *conn) {
-    return XP_CONN_FAIL(&conn->base, -ECONNRESET, "the peer exited or aborted the connection");
-}
-
 /* Fails the connection for a UCX status, and returns the errno. */
 static inline int ucx_conn_fail(ucx_conn *conn, ucs_status_t status, const char *doing) {
     xp_error why;
     ucx_error(&why, status, doing);
     /* Each transport has its own status for a peer that has gone. */
-    if (!ucx_control_is_open(conn)) return ucx_conn_lost(conn);
+    if (!ucx_control_is_open(conn)) return xp_conn_lost(&conn->base);
     return xp_conn_fail(&conn->base, &why);
 }
 

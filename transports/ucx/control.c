@@ -18,7 +18,7 @@ int ucx_control_send(ucx_conn *conn, ucx_record_kind kind, ucx_record *record) {
     record->kind = htole32(kind);
     if (send(conn->control.fd, record, sizeof *record, MSG_NOSIGNAL) == (ssize_t)sizeof *record)
         return 0;
-    return ucx_conn_lost(conn);
+    return xp_conn_lost(&conn->base);
 }
 
 /* What the peer sent before it left is delivered first. */
@@ -27,7 +27,7 @@ static void on_hang_up(ucx_conn *conn) {
     conn->peer_done = true;
     for (int round = 0; conn->ep != NULL && round < UCX_DRAIN_ROUNDS_MAX; round++)
         if (ucp_worker_progress(conn->worker->handle) == 0) break;
-    ucx_conn_lost(conn);
+    xp_conn_lost(&conn->base);
 }
 
 static void on_readable(xp_watch *watch, uint32_t events) {

@@ -9,10 +9,9 @@
 #include <unistd.h>
 
 #include "core/error.h"
+#include "core/roce.h"
 
 #define LINE_MAX_LEN 64
-#define ROCE_HEADERS 96
-#define ROCE_MTU_MAX 4096U
 
 const ucx_place ucx_shared_memory = {.family = AF_UNSPEC, .gid_index = -1};
 
@@ -41,11 +40,7 @@ static bool read_gid_file(const rdma_port *port, const char *folder, int32_t ind
 
 /* A RoCE v2 GID is the IP address, with IPv4 mapped into IPv6. */
 static int32_t find_gid(const rdma_port *port, const xp_address *local) {
-    struct in6_addr wanted = {.s6_addr = {[10] = 0xff, [11] = 0xff}};
-    if (local->any.sa_family == AF_INET6)
-        wanted = local->v6.sin6_addr;
-    else
-        memcpy(&wanted.s6_addr[12], &local->v4.sin_addr, sizeof local->v4.sin_addr);
+    const struct in6_addr wanted = xp_address_host(local);
     char line[LINE_MAX_LEN];
     for (int32_t index = 0; read_gid_file(port, "gids", index, line); index++) {
         struct in6_addr gid;
@@ -67,15 +62,11 @@ static bool is_port_of(const rdma_port *port, const char *interface) {
     return read_line(path, line) && strtol(line, NULL, 10) + 1 == port->number;
 }
 
-/* The kernel's rule for a RoCE port: the largest size that fits the interface with its headers. */
 static uint32_t roce_mtu(const char *interface) {
     char path[PATH_MAX];
     char line[LINE_MAX_LEN];
     (void)snprintf(path, sizeof path, "/sys/class/net/%s/mtu", interface);
-    const long room = read_line(path, line) ? strtol(line, NULL, 10) - ROCE_HEADERS : 0;
-    uint32_t mtu = ROCE_MTU_MAX;
-    while (mtu > 0 && mtu > room) mtu /= 2;
-    return mtu;
+    return read_line(path, line) ? xp_roce_mtu(strtoul(line, NULL, 10)) : 0;
 }
 
 static bool holds(const char *resource_device, const xp_address *local, ucx_place *place) {

@@ -138,8 +138,7 @@ int ucx_resources_probe(ucx_resources *out, ucx_config *config, xp_error *why) {
 bool ucx_resources_have(const ucx_resources *resources, const char *transport, const char *device) {
     for (size_t i = 0; i < resources->count; i++) {
         const ucx_resource *resource = &resources->all[i];
-        if (strcmp(resource->device, device) == 0 &&
-            (transport == NULL || strcmp(resource->transport, transport) == 0))
+        if (strcmp(resource->device, device) == 0 && strcmp(resource->transport, transport) == 0)
             return true;
     }
     return false;

@@ -31,7 +31,6 @@ int ucx_resources_probe(ucx_resources *out, ucx_config *config, xp_error *why);
 /* Reads "transport/device"; false unless that is on one of our wires. */
 bool ucx_resource_parse(const char *text, ucx_resource *out);
 
-/* NULL stands for any transport. */
 bool ucx_resources_have(const ucx_resources *resources, const char *transport, const char *device);
 
 /* Appends to a comma-separated list, unless `name` is in it. */

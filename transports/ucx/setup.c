@@ -160,9 +160,7 @@ static xp_address plain_address(const xp_address *address, uint16_t port) {
         plain = (xp_address){.v4.sin_family = AF_INET};
         memcpy(&plain.v4.sin_addr, &address->v6.sin6_addr.s6_addr[12], sizeof plain.v4.sin_addr);
     }
-    if (plain.any.sa_family == AF_INET6
-            ? IN6_IS_ADDR_LOOPBACK(&plain.v6.sin6_addr)
-            : ntohl(plain.v4.sin_addr.s_addr) >> IN_CLASSA_NSHIFT == IN_LOOPBACKNET)
+    if (xp_address_is_loopback(address))
         plain = (xp_address){.v4 = {.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}}};
     plain.v4.sin_port = htons(port); /* at the same offset in both families */
     return plain;

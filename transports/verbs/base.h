@@ -2,7 +2,6 @@
 #ifndef XPORT_TRANSPORTS_VERBS_BASE_H
 #define XPORT_TRANSPORTS_VERBS_BASE_H
 
-#include <errno.h>
 #include <infiniband/verbs.h>
 #include <rdma/rdma_cma.h>
 

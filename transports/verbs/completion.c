@@ -33,7 +33,7 @@ static inline void take_unit(verbs_conn *conn, const uint8_t *unit, uint32_t siz
     const uint32_t kind = xp_header_kind(header);
     const uint8_t *const body = unit + XP_HEADER_SIZE;
     if (size != XP_HEADER_SIZE + xp_header_len(header) || kind > VERBS_WRITE_DONE) {
-        verbs_violation(conn, "a malformed unit");
+        xp_conn_violation(&conn->base, "a malformed unit");
     } else if (kind < XP_UNIT_BACKEND) {
         if (xp_header_seq(header) != conn->base.rx.arrived) verbs_ring_drain(conn);
         xp_conn_deliver(&conn->base, header, body);

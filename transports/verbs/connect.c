@@ -92,10 +92,9 @@ int verbs_take_device(verbs_conn *conn, struct rdma_cm_id *id) {
 }
 
 static int on_disconnected(verbs_conn *conn) {
-    verbs_ctx *const ctx = verbs_ctx_of(conn);
-    verbs_cq_sweep(ctx); /* what arrived before it comes first */
+    verbs_cq_sweep(verbs_ctx_of(conn)); /* what arrived before it comes first */
     verbs_ring_drain(conn);
-    return xp_error_set(&ctx->base.error, -ECONNRESET, "the peer exited or aborted the connection");
+    return xp_conn_lost(&conn->base);
 }
 
 static int on_lane_event(verbs_lane *lane, const cm_event *event) {

@@ -55,7 +55,7 @@ int verbs_offer(xp_conn *base, xp_header header, xp_op *base_op, bool more) {
 int verbs_fetch(xp_conn *base, xp_op *base_op, const uint8_t *ticket, size_t ticket_len) {
     verbs_conn *const conn = (verbs_conn *)base;
     if (ticket_len != NAME_SIZE && ticket_len != PLACE_SIZE)
-        return verbs_violation(conn, "a bad offer");
+        return xp_conn_violation(&conn->base, "a bad offer");
     const verbs_rndv rndv = ticket_len == PLACE_SIZE ? VERBS_RNDV_READ : VERBS_RNDV_WRITE;
     verbs_op *const op = begin(base_op, false, rndv, xp_load32(ticket + AT_ID));
     if (rndv == VERBS_RNDV_READ) read_place(op, ticket);
@@ -168,7 +168,7 @@ void verbs_rendezvous_control(verbs_conn *conn, xp_header header, const uint8_t 
         verbs_rendezvous_advance(conn);
         return;
     }
-    verbs_violation(conn, "a word about a transfer that is not waiting for it");
+    xp_conn_violation(&conn->base, "a word about a transfer that is not waiting for it");
 }
 
 void verbs_rendezvous_abandon(verbs_conn *conn) {

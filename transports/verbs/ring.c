@@ -155,7 +155,7 @@ static void take_grant(verbs_conn *conn, const uint8_t *body, uint32_t len) {
     verbs_ring_out *const ring = &conn->ring_out;
     const uint32_t size = len == GRANT_SIZE ? xp_load32(body + AT_SIZE) : 0;
     if (size < RING_MIN || size & (size - 1) || xp_load32(body + AT_SEAL) > VERBS_SEAL_FLAG) {
-        verbs_violation(conn, "a bad ring");
+        xp_conn_violation(&conn->base, "a bad ring");
         return;
     }
     if (!ring->marks && ctx->settings->eager_rdma) {
@@ -182,7 +182,7 @@ void verbs_ring_control(verbs_conn *conn, xp_header header, const uint8_t *body)
         conn->ring_in.state = RING_IDLE;
         xp_list_remove(&conn->ring_in.polled);
     } else {
-        verbs_violation(conn, "the stop of a ring that it was not asked to stop");
+        xp_conn_violation(&conn->base, "the stop of a ring that it was not asked to stop");
     }
 }
 

@@ -159,10 +159,6 @@ static inline int verbs_fail(verbs_conn *conn) {
     return xp_conn_fail(&conn->base, &conn->base.ctx->error);
 }
 
-static inline int verbs_violation(verbs_conn *conn, const char *what) {
-    return XP_CONN_FAIL(&conn->base, -EPROTO, "the peer broke the protocol with %s", what);
-}
-
 /* Providers return an errno, a negative one, or -1 with errno set. */
 static inline bool verbs_failed(int rc) {
     if (rc && rc != -1) errno = rc < 0 ? -rc : rc;
