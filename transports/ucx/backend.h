@@ -201,12 +201,18 @@ int ucx_control_send(ucx_conn *conn, ucx_record_kind kind, ucx_record *record);
 /* setup.c */
 int ucx_setup_call(ucx_conn *conn);
 int ucx_setup_hear(ucx_conn *conn, const ucx_record *record);
-void ucx_setup_admit(ucx_conn *conn, ucp_conn_request_h request);
+/* The connection has its endpoint. */
+int ucx_setup_wire(ucx_conn *conn);
 /* The peer gave up during set-up, and its own reason is still to be read. */
 bool ucx_setup_awaits_reason(const ucx_conn *conn);
 void ucx_setup_advance(ucx_conn *conn);
 /* After this no message and no peer reaches the connection. */
 void ucx_setup_withdraw(ucx_conn *conn);
+
+/* network.c. Listening writes the port into `answer`. */
+int ucx_network_listen(ucx_conn *conn, ucx_record *answer);
+int ucx_network_connect(ucx_conn *conn, uint16_t port);
+void ucx_network_admit(ucx_conn *conn, ucp_conn_request_h request);
 
 /* door.c. Opening writes the bound address back. */
 ucs_status_t ucx_door_open(ucx_conn *conn, xp_address *address);
@@ -214,9 +220,10 @@ void ucx_door_leave(ucx_conn *conn);
 void ucx_doors_sweep(ucx_worker *worker);
 void ucx_doors_destroy_with_worker(ucx_worker *worker);
 
-/* pairing.c. With UCX_PAIR_NEXT in *number, takes a new pair and writes its number back. */
-#define UCX_PAIR_NEXT UINT64_MAX
-int ucx_pair_take(ucx_conn *conn, uint64_t *number);
+/* pairing.c. Offering joins a worker, and writes its address into `record`. */
+int ucx_pair_offer(ucx_conn *conn, ucx_record *record);
+int ucx_pair_start(ucx_conn *conn);
+int ucx_pair_join(ucx_conn *conn, uint64_t *number);
 void ucx_pairs_drop_unclaimed(ucx_worker *worker);
 void ucx_pairs_free(ucx_worker *worker);
 

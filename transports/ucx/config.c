@@ -4,7 +4,6 @@
 #include <errno.h>
 #include <pthread.h>
 #include <strings.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
 #include "transports/ucx/catalogue.h"
@@ -13,10 +12,6 @@
 
 #define PREFIX "UCX_"
 #define PREFIX_LEN (sizeof PREFIX - 1)
-
-/* Room for the default queues and pools of one RDMA port, and a few messages. */
-#define DEFAULTS_PIN_BYTES ((size_t)80 << 20)
-#define LEAST_PIN_BYTES ((size_t)4 << 20) /* for the small queues; with less, UCX can abort */
 
 /* A spec may come from another host, so it cannot load code, run a program or write a file. */
 static const char *const environment_only[] = {
@@ -109,19 +104,7 @@ int ucx_config_parse(ucx_config *config, const xp_spec *spec, xp_error *why) {
     return result != 0 ? result : check_transport_values(config, why);
 }
 
-/* The kernel answers, since the limit does not bind a privileged process. No page is touched. */
-static bool may_lock(size_t bytes) {
-    void *trial = mmap(NULL, bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_LOCKED, -1, 0);
-    return trial != MAP_FAILED && munmap(trial, bytes) == 0;
-}
-
-int ucx_config_check_lock_limit(xp_error *why) {
-    if (may_lock(LEAST_PIN_BYTES)) return 0;
-    return xp_error_unpinned(why, "UCX's queues (at least %zu bytes)", LEAST_PIN_BYTES);
-}
-
-/* Under any transport's prefix. */
-static bool user_sets(const ucx_config *config, const char *name) {
+bool ucx_config_mentions(const ucx_config *config, const char *name) {
     for (size_t i = 0; i < config->count; i++)
         if (strstr(config->given[i].variable, name) != NULL) return true;
     for (char **entry = environ; *entry != NULL; entry++)
@@ -129,27 +112,11 @@ static bool user_sets(const ucx_config *config, const char *name) {
     return false;
 }
 
-static void fit(ucx_config *config, const char *name, const char *value) {
+void ucx_config_supply(ucx_config *config, const char *name, const char *value) {
     if (ucx_config_is_set(config, name)) return;
     ucx_setting *setting = &config->given[config->count++];
     *setting = (ucx_setting){.value = value, .of_transport = true};
     name_variable(name, setting->variable);
-}
-
-/* UCX lets a narrower name, such as RC_RX_QUEUE_LEN, override one with IB_. */
-void ucx_config_fit_lock_limit(ucx_config *config) {
-    if (may_lock(DEFAULTS_PIN_BYTES)) return;
-    /* If RC's send pool is empty and cannot grow, UCX spins inside the send for ever, and a cap on
-     * the pool (TX_MAX_BUFS) makes it abort. So the first chunk covers all that can be posted. */
-    if (!user_sets(config, "_TX_QUEUE_LEN") && !user_sets(config, "_TX_CQ_LEN") &&
-        !user_sets(config, "_TX_BUFS_GROW")) {
-        fit(config, "RC_TX_QUEUE_LEN", "128");
-        fit(config, "RC_TX_CQ_LEN", "128");
-        fit(config, "RC_TX_BUFS_GROW", "128");
-    }
-    fit(config, "IB_RX_QUEUE_LEN", "128");
-    fit(config, "IB_RX_BUFS_GROW", "32");
-    fit(config, "IB_TX_BUFS_GROW", "32");
 }
 
 int ucx_config_read(const ucx_config *config, ucp_config_t **out, xp_error *why) {

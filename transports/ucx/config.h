@@ -9,7 +9,7 @@
 
 #define UCX_VARIABLE_MAX 96
 #define UCX_VALUE_MAX 1024
-#define UCX_FITTED_MAX 6
+#define UCX_SUPPLIED_MAX 6
 
 typedef struct ucx_setting {
     char variable[UCX_VARIABLE_MAX]; /* "UCX_RNDV_THRESH" */
@@ -20,19 +20,16 @@ typedef struct ucx_setting {
 } ucx_setting;
 
 typedef struct ucx_config {
-    ucx_setting given[XP_FOREIGN_MAX + UCX_FITTED_MAX];
+    ucx_setting given[XP_FOREIGN_MAX + UCX_SUPPLIED_MAX];
     size_t count;
 } ucx_config;
 
 /* -EINVAL for a key that this UCX does not have, or a value that it cannot read. */
 int ucx_config_parse(ucx_config *config, const xp_spec *spec, xp_error *why);
 
-/* Under a locked-memory limit too low for UCX's RDMA defaults, adds settings for small queues, as
- * if the spec had them. Call it once. */
-void ucx_config_fit_lock_limit(ucx_config *config);
-
-/* -ENOMEM if not even those fit, which UCX would find only as a connection is made. */
-int ucx_config_check_lock_limit(xp_error *why);
+/* Adds a transport's setting as if the spec had it, unless the user has set it. There is room for
+ * UCX_SUPPLIED_MAX. */
+void ucx_config_supply(ucx_config *config, const char *name, const char *value);
 
 /* UCP's configuration with the spec applied, for the caller to release. */
 int ucx_config_read(const ucx_config *config, ucp_config_t **out, xp_error *why);
@@ -43,6 +40,9 @@ void ucx_config_leave(ucx_config *config);
 
 /* Whether the spec or the environment sets `name`, which has no "UCX_". */
 bool ucx_config_is_set(const ucx_config *config, const char *name);
+
+/* The same for any variable that holds `name`, so under any transport's prefix. */
+bool ucx_config_mentions(const ucx_config *config, const char *name);
 
 /* Sets `layer` + `name` ("TCP_", "AF_PRIO") unless the user has. */
 void ucx_config_prefer(const ucx_config *config, ucp_config_t *ucp, const char *layer,

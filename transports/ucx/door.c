@@ -31,7 +31,7 @@ static void on_request(ucp_conn_request_h request, void *arg) {
     const bool wanted = !door->used && door->conn != NULL && xp_conn_alive(&door->conn->base);
     door->used = true;
     if (wanted)
-        ucx_setup_admit(door->conn, request);
+        ucx_network_admit(door->conn, request);
     else
         (void)ucp_listener_reject(door->listener, request);
 }

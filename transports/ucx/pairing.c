@@ -9,6 +9,7 @@
 
 #include "transports/ucx/backend.h"
 
+#define PAIR_NEXT UINT64_MAX
 #define UNCLAIMED_MAX 4096
 #define PARTNERS_MAX 256 /* then the worker retires, so that what it remembers is freed with it */
 
@@ -67,11 +68,12 @@ static ucp_ep_h claim(partner *other, endpoint *made) {
     return ep;
 }
 
-int ucx_pair_take(ucx_conn *conn, uint64_t *number) {
+/* With PAIR_NEXT in *number, takes a new pair and writes its number back. */
+static int take(ucx_conn *conn, uint64_t *number) {
     static const char doing[] = "cannot reach the peer through shared memory (try tls=tcp)";
     partner *other = partner_of(conn->worker, le64toh(conn->greeting.worker_id));
     if (other == NULL) return ucx_conn_fail(conn, UCS_ERR_NO_MEMORY, doing);
-    if (*number == UCX_PAIR_NEXT) *number = other->made;
+    if (*number == PAIR_NEXT) *number = other->made;
     const bool in_reach = *number < other->made + UNCLAIMED_MAX - other->unclaimed_count;
     while (in_reach && other->made <= *number) {
         const ucs_status_t status = make_next(conn, other);
@@ -84,6 +86,40 @@ int ucx_pair_take(ucx_conn *conn, uint64_t *number) {
         return 0;
     }
     return XP_CONN_FAIL(&conn->base, -EPROTO, "the peer named an endpoint that is not free");
+}
+
+int ucx_pair_offer(ucx_conn *conn, ucx_record *record) {
+    const int result =
+        ucx_worker_join(conn, &ucx_shared_memory, le64toh(conn->greeting.context_id));
+    if (result != 0) return result;
+    ucp_worker_attr_t attr = {.field_mask = UCP_WORKER_ATTR_FIELD_ADDRESS};
+    ucs_status_t status = ucp_worker_query(conn->worker->handle, &attr);
+    if (status == UCS_OK) {
+        if (attr.address_length <= sizeof record->address)
+            memcpy(record->address, attr.address, attr.address_length);
+        else
+            status = UCS_ERR_BUFFER_TOO_SMALL;
+        ucp_worker_release_address(conn->worker->handle, attr.address);
+    }
+    record->context_id = htole64(ucx_ctx_of(conn->base.ctx)->id);
+    record->worker_id = htole64(conn->worker->id);
+    return status == UCS_OK ? 0 : ucx_conn_fail(conn, status, "cannot read UCX's address");
+}
+
+int ucx_pair_join(ucx_conn *conn, uint64_t *number) {
+    const int result = take(conn, number);
+    return result != 0 ? result : ucx_setup_wire(conn);
+}
+
+/* The worker with the greater id names the pair. An endpoint to one's own worker needs none. */
+int ucx_pair_start(ucx_conn *conn) {
+    const uint64_t peer_id = le64toh(conn->greeting.worker_id);
+    conn->phase = UCX_PHASE_PAIRING;
+    if (conn->worker->id < peer_id) return 0;
+    uint64_t number = PAIR_NEXT;
+    const int result = ucx_pair_join(conn, &number);
+    if (result != 0 || conn->worker->id == peer_id) return result;
+    return ucx_control_send(conn, UCX_RECORD_PAIR, &(ucx_record){.number = htole64(number)});
 }
 
 static void drop_unclaimed(partner *other) {

@@ -5,6 +5,7 @@
 #include "core/socket.h"
 #include "core/units.h"
 #include "transports/ucx/host.h"
+#include "transports/ucx/lock_limit.h"
 #include "transports/ucx/text.h"
 
 #define NO_WIRE (-1)
@@ -129,9 +130,8 @@ int ucx_resources_probe(ucx_resources *out, ucx_config *config, xp_error *why) {
     if (result != 0) return result;
     result = probe(out, config, ucp, why);
     ucp_config_release(ucp);
-    if (result == 0 && out->wires == UCX_WIRE(XP_WIRE_RDMA))
-        result = ucx_config_check_lock_limit(why);
-    if (out->wires & UCX_WIRE(XP_WIRE_RDMA)) ucx_config_fit_lock_limit(config);
+    if (result == 0 && out->wires == UCX_WIRE(XP_WIRE_RDMA)) result = ucx_lock_limit_check(why);
+    if (out->wires & UCX_WIRE(XP_WIRE_RDMA)) ucx_lock_limit_fit(config);
     return result;
 }
 

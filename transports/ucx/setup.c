@@ -1,8 +1,7 @@
 /* From a connected control socket to an endpoint whose lanes are final.
  *
  * The two sides exchange keys and the wires that they allow. On one host they then pair endpoints
- * in shared memory, if both may. Otherwise the passive side opens a UCX listener for this one
- * connection, which ties the endpoint to it and leaves no port open afterwards. */
+ * in shared memory (pairing.c), if both may, and otherwise meet on a network (network.c). */
 #include <ctype.h>
 #include <errno.h>
 #include <stdio.h>
@@ -69,7 +68,7 @@ void ucx_setup_withdraw(ucx_conn *conn) {
     ucx_pairs_drop_unclaimed(conn->worker);
 }
 
-static int start_wiring(ucx_conn *conn) {
+int ucx_setup_wire(ucx_conn *conn) {
     ucx_stir(conn->worker);
     const ucp_request_param_t params = {0};
     void *request = ucp_ep_flush_nbx(conn->ep, &params);
@@ -103,112 +102,9 @@ void ucx_setup_advance(ucx_conn *conn) {
     xp_conn_ready(&conn->base);
 }
 
-/* ---- Shared memory ---- */
-
 static bool may_share_memory(const ucx_conn *conn) {
     return (owner(conn)->allowed.wires & UCX_WIRE(XP_WIRE_SHM)) && ucx_peer_is_local(conn);
 }
-
-static int offer_shared_memory(ucx_conn *conn, ucx_record *record) {
-    const int result =
-        ucx_worker_join(conn, &ucx_shared_memory, le64toh(conn->greeting.context_id));
-    if (result != 0) return result;
-    ucp_worker_attr_t attr = {.field_mask = UCP_WORKER_ATTR_FIELD_ADDRESS};
-    ucs_status_t status = ucp_worker_query(conn->worker->handle, &attr);
-    if (status == UCS_OK) {
-        if (attr.address_length <= sizeof record->address)
-            memcpy(record->address, attr.address, attr.address_length);
-        else
-            status = UCS_ERR_BUFFER_TOO_SMALL;
-        ucp_worker_release_address(conn->worker->handle, attr.address);
-    }
-    record->context_id = htole64(owner(conn)->id);
-    record->worker_id = htole64(conn->worker->id);
-    return status == UCS_OK ? 0 : ucx_conn_fail(conn, status, "cannot read UCX's address");
-}
-
-static int join_pair(ucx_conn *conn, uint64_t *number) {
-    const int result = ucx_pair_take(conn, number);
-    return result != 0 ? result : start_wiring(conn);
-}
-
-/* The worker with the greater id names the pair. An endpoint to one's own worker needs none. */
-static int start_pairing(ucx_conn *conn) {
-    const uint64_t peer_id = le64toh(conn->greeting.worker_id);
-    conn->phase = UCX_PHASE_PAIRING;
-    if (conn->worker->id < peer_id) return 0;
-    uint64_t number = UCX_PAIR_NEXT;
-    const int result = join_pair(conn, &number);
-    if (result != 0 || conn->worker->id == peer_id) return result;
-    return ucx_control_send(conn, UCX_RECORD_PAIR, &(ucx_record){.number = htole64(number)});
-}
-
-static int join_in_memory(ucx_conn *conn) {
-    ucx_record join = {0};
-    int result = offer_shared_memory(conn, &join);
-    if (result == 0) result = ucx_control_send(conn, UCX_RECORD_JOIN, &join);
-    return result != 0 ? result : start_pairing(conn);
-}
-
-/* ---- Networks ---- */
-
-/* UCX finds a device by its exact address, so it knows no other spelling of one. UCX 1.13 does not
- * see ::1 at all, so every loopback address becomes 127.0.0.1. */
-static xp_address plain_address(const xp_address *address, uint16_t port) {
-    xp_address plain = *address;
-    if (address->any.sa_family == AF_INET6 && IN6_IS_ADDR_V4MAPPED(&address->v6.sin6_addr)) {
-        plain = (xp_address){.v4.sin_family = AF_INET};
-        memcpy(&plain.v4.sin_addr, &address->v6.sin6_addr.s6_addr[12], sizeof plain.v4.sin_addr);
-    }
-    if (xp_address_is_loopback(address))
-        plain = (xp_address){.v4 = {.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}}};
-    plain.v4.sin_port = htons(port); /* at the same offset in both families */
-    return plain;
-}
-
-static int settle_on_network(ucx_conn *conn) {
-    const xp_address local = plain_address(&conn->base.local, 0);
-    ucx_place place;
-    xp_error why;
-    if (ucx_place_find(&place, &local, &owner(conn)->allowed, &why) != 0)
-        return xp_conn_fail(&conn->base, &why);
-    return ucx_worker_join(conn, &place, 0);
-}
-
-static int open_endpoint(ucx_conn *conn, ucp_ep_params_t params) {
-    const ucs_status_t status = ucx_endpoint_create(conn->worker, params, &conn->ep);
-    return status == UCS_OK ? start_wiring(conn)
-                            : ucx_conn_fail(conn, status, "UCX cannot connect");
-}
-
-void ucx_setup_admit(ucx_conn *conn, ucp_conn_request_h request) {
-    open_endpoint(conn, (ucp_ep_params_t){.field_mask = UCP_EP_PARAM_FIELD_CONN_REQUEST,
-                                          .conn_request = request});
-}
-
-static int listen_on_network(ucx_conn *conn, ucx_record *answer) {
-    const int result = settle_on_network(conn);
-    if (result != 0) return result;
-    xp_address address = plain_address(&conn->base.local, 0);
-    const ucs_status_t status = ucx_door_open(conn, &address);
-    if (status != UCS_OK) return ucx_conn_fail(conn, status, "UCX cannot listen");
-    answer->number = htole64(ntohs(address.v4.sin_port));
-    conn->phase = UCX_PHASE_LISTENING;
-    return 0;
-}
-
-static int connect_on_network(ucx_conn *conn, uint16_t port) {
-    const int result = settle_on_network(conn);
-    if (result != 0) return result;
-    const xp_address address = plain_address(&conn->base.peer, port);
-    return open_endpoint(
-        conn,
-        (ucp_ep_params_t){.field_mask = UCP_EP_PARAM_FIELD_FLAGS | UCP_EP_PARAM_FIELD_SOCK_ADDR,
-                          .flags = UCP_EP_PARAMS_FLAGS_CLIENT_SERVER,
-                          .sockaddr = {&address.any, xp_address_size(&address)}});
-}
-
-/* ---- The exchange ---- */
 
 static int greet(ucx_conn *conn, ucx_record_kind kind, ucx_record *record) {
     const int result = assign_key(conn);
@@ -243,19 +139,26 @@ static int hear_call(ucx_conn *conn) {
     ucx_record answer = {0};
     int result = 0;
     if (in_memory)
-        result = offer_shared_memory(conn, &answer);
+        result = ucx_pair_offer(conn, &answer);
     else if (share_a_network(conn))
-        result = listen_on_network(conn, &answer);
+        result = ucx_network_listen(conn, &answer);
     if (result == 0) result = greet(conn, UCX_RECORD_ANSWER, &answer);
     if (result != 0) return result;
     if (in_memory) conn->phase = UCX_PHASE_JOINING;
     return in_memory || share_a_network(conn) ? 0 : fail_for_no_wire(conn);
 }
 
+static int join_in_memory(ucx_conn *conn) {
+    ucx_record join = {0};
+    int result = ucx_pair_offer(conn, &join);
+    if (result == 0) result = ucx_control_send(conn, UCX_RECORD_JOIN, &join);
+    return result != 0 ? result : ucx_pair_start(conn);
+}
+
 static int hear_answer(ucx_conn *conn) {
     if (share_memory(conn)) return join_in_memory(conn);
     if (!share_a_network(conn)) return fail_for_no_wire(conn);
-    return connect_on_network(conn, (uint16_t)le64toh(conn->greeting.number));
+    return ucx_network_connect(conn, (uint16_t)le64toh(conn->greeting.number));
 }
 
 int ucx_setup_hear(ucx_conn *conn, const ucx_record *record) {
@@ -269,7 +172,7 @@ int ucx_setup_hear(ucx_conn *conn, const ucx_record *record) {
     }
     if (conn->phase == UCX_PHASE_JOINING && kind == UCX_RECORD_JOIN) {
         conn->greeting = *record;
-        return start_pairing(conn);
+        return ucx_pair_start(conn);
     }
     if (conn->phase == UCX_PHASE_WIRING && kind == UCX_RECORD_READY) {
         conn->ready = true;
@@ -278,6 +181,6 @@ int ucx_setup_hear(ucx_conn *conn, const ucx_record *record) {
     if (kind == UCX_RECORD_FAILED) return hear_reason(conn, record);
     uint64_t number = le64toh(record->number);
     if (conn->phase == UCX_PHASE_PAIRING && kind == UCX_RECORD_PAIR)
-        return join_pair(conn, &number);
+        return ucx_pair_join(conn, &number);
     return XP_CONN_FAIL(&conn->base, -EPROTO, "the peer sent set-up record %u out of turn", kind);
 }
