@@ -1,4 +1,4 @@
-load("//tools/bazel:defs.bzl", "xp_test")
+load("//tools/bazel:defs.bzl", "PLUGIN_ENV", "xp_test")
 
 # The tests do not link UCX; naming it has Bazel skip them where it is missing.
 [xp_test(
@@ -16,3 +16,14 @@ load("//tools/bazel:defs.bzl", "xp_test")
     "settings_test",
     "shared_memory_test",
 ]]
+
+sh_test(
+    name = "bridge_test",
+    srcs = ["bridge_test.sh"],
+    data = [
+        "//tests/conformance",
+        "//transports/ucx:libxport-ucx.so",
+    ],
+    env = PLUGIN_ENV,
+    tags = ["ucx"],
+)

@@ -78,6 +78,17 @@ static bool holds(const char *resource_device, const xp_address *local, ucx_plac
     return place->gid_index >= 0 || is_port_of(&port, place->interface);
 }
 
+/* A sysfs shows the network namespace of whoever mounted it, which need not be ours. */
+static int check_in_sysfs(const char *interface, xp_error *why) {
+    char path[PATH_MAX];
+    (void)snprintf(path, sizeof path, "/sys/class/net/%s", interface);
+    if (access(path, F_OK) == 0) return 0;
+    return xp_error_set(why, -ENODEV,
+                        "UCX finds interfaces in /sys/class/net, which lacks %s: mount a sysfs in "
+                        "this network namespace, as ip netns exec does",
+                        interface);
+}
+
 int ucx_place_find(ucx_place *out, const xp_address *local, const ucx_resources *allowed,
                    xp_error *why) {
     char interface[XP_NAME_MAX];
@@ -92,9 +103,9 @@ int ucx_place_find(ucx_place *out, const xp_address *local, const ucx_resources 
         if (resource->wire != XP_WIRE_RDMA || !holds(resource->device, local, out)) continue;
         (void)snprintf(out->rdma, sizeof out->rdma, "%s", resource->device);
         if (out->gid_index >= 0) out->roce_mtu = roce_mtu(interface);
-        break;
+        return 0;
     }
-    return 0;
+    return check_in_sysfs(interface, why);
 }
 
 static void configure_shared_memory(const ucx_resources *allowed, const ucx_config *config,

@@ -70,12 +70,13 @@ static int check_transports(const char *tls, ucx_wires *asked, xp_error *why) {
     return 0;
 }
 
-int ucx_context_create(ucx_config *config, const ucp_config_t *ucp, ucp_context_h *out,
-                       xp_error *why) {
+int ucx_context_create(ucx_config *config, ucp_config_t *ucp, ucp_context_h *out, xp_error *why) {
     const ucp_params_t params = {.field_mask = UCP_PARAM_FIELD_FEATURES,
                                  .features = UCP_FEATURE_AM | UCP_FEATURE_WAKEUP};
     const int result = xp_descriptors_check(UCX_DESCRIPTORS, "start UCX", why);
     if (result != 0) return result;
+    /* Newer versions skip bridges, lest they pick a container's. Here the address picks. */
+    ucx_config_prefer(config, ucp, "TCP_", "BRIDGE_ENABLE", "y");
     ucx_config_enter(config);
     const ucs_status_t status = ucp_init(&params, ucp, out);
     ucx_config_leave(config);

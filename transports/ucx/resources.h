@@ -37,7 +37,6 @@ bool ucx_resources_have(const ucx_resources *resources, const char *transport, c
 void ucx_list_add(char list[UCX_VALUE_MAX], const char *name);
 
 /* A context with the features that the backend needs. */
-int ucx_context_create(ucx_config *config, const ucp_config_t *ucp, ucp_context_h *out,
-                       xp_error *why);
+int ucx_context_create(ucx_config *config, ucp_config_t *ucp, ucp_context_h *out, xp_error *why);
 
 #endif
