@@ -2,11 +2,19 @@ load("//tools/bazel:defs.bzl", "PLUGINS", "xp_binary", "xp_test", "xp_test_libra
 load(":native.bzl", "conformance_on")
 
 xp_test_library(
+    name = "settings",
+    hdrs = ["settings.h"],
+    visibility = ["//tests:__subpackages__"],
+    deps = ["//core:api"],
+)
+
+xp_test_library(
     name = "fixture",
     srcs = ["fixture.cc"],
     hdrs = ["fixture.h"],
     visibility = ["//tests:__subpackages__"],
     deps = [
+        ":settings",
         "//core:support",
         "//tests/wrappers",
     ],

@@ -12,6 +12,8 @@
 #include <string>
 #include <vector>
 
+#include "tests/conformance/settings.h"
+
 extern "C" {
 #include "tests/wrappers/end.h"
 }

@@ -13,13 +13,10 @@ namespace {
 // Where protocols are known to change, and any setting in force that could be such a size.
 std::set<size_t> Boundaries(xp_ctx *ctx) {
     std::set<size_t> sizes = {512, KiB, 2 * KiB, 4 * KiB, 8 * KiB, 16 * KiB, 64 * KiB, MiB};
-    const auto add = [](void *arg, const char * /*key*/, const char *value) {
+    for (const auto &[key, value] : SettingsOf(ctx)) {
         uint64_t size = 0;
-        if (xp_parse_size(value, &size) && size > 256 && size <= MiB) {
-            static_cast<decltype(sizes) *>(arg)->insert(size);
-        }
-    };
-    xp_settings(ctx, add, &sizes);
+        if (xp_parse_size(value.c_str(), &size) && size > 256 && size <= MiB) sizes.insert(size);
+    }
     return sizes;
 }
 
@@ -88,10 +85,7 @@ TEST_P(Messages, MoreKeepsOrderAndNextPollSendsIt) {
 // A message meets the end of the pack, or misses it by a few bytes either way.
 TEST_P(Messages, MoreAtTheEndOfAPack) {
     size_t pack = 0;
-    const auto find = [](void *arg, const char *key, const char *value) {
-        if (std::string(key) == "pack") xp_parse_size(value, static_cast<uint64_t *>(arg));
-    };
-    xp_settings(client->ctx, find, &pack);
+    ASSERT_TRUE(xp_parse_size(SettingsOf(client->ctx).at("pack").c_str(), &pack));
     const size_t piece = std::clamp<size_t>(eager_max, 1, 100);
     for (size_t total = pack - std::min<size_t>(pack, 8); total <= pack + 1; total++) {
         for (size_t lead = 0; lead < 4; lead++) {

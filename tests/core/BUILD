@@ -7,6 +7,7 @@ xp_test(
         "//:static",
         "//core:support",
         "//tests/conformance:fixture",
+        "//tests/conformance:settings",
         "//tests/wrappers",
     ],
 )

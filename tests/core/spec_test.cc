@@ -1,42 +1,31 @@
-#include <gtest/gtest.h>
-
-#include <map>
-
-#include "core/xport.h"
+#include "tests/conformance/settings.h"
 
 namespace {
 
 using Settings = std::map<std::string, std::string>;
 
-Settings SettingsOf(const char *spec) {
-    Settings settings;
+Settings SettingsFor(const char *spec) {
     xp_ctx *ctx = nullptr;
     xp_error why{};
-    EXPECT_EQ(xp_open(spec, &ctx, &why), 0) << why.text;
-    if (!ctx) return settings;
-    xp_settings(
-        ctx,
-        [](void *arg, const char *key, const char *value) {
-            (*static_cast<Settings *>(arg))[key] = value;
-        },
-        &settings);
+    if (xp_open(spec, &ctx, &why) != 0) throw std::runtime_error(why.text);
+    Settings settings = SettingsOf(ctx);
     xp_close(ctx);
     return settings;
 }
 
 TEST(Spec, SettingsAreReportedAsTheyTookEffect) {
-    Settings settings = SettingsOf("TCP: Eager_Max = 4KiB, timeout=0.5s");
+    Settings settings = SettingsFor("TCP: Eager_Max = 4KiB, timeout=0.5s");
     EXPECT_EQ(settings["eager_max"], "4k");
     EXPECT_EQ(settings["timeout"], "500ms");
     EXPECT_EQ(settings["pack"], "128k");
-    EXPECT_EQ(SettingsOf("tcp:pack=1k")["pack"], "8k");
+    EXPECT_EQ(SettingsFor("tcp:pack=1k")["pack"], "8k");
 }
 
 TEST(Spec, NullMeansTheEnvironment) {
     setenv("XPORT", "tcp:eager_max=100", 1);
-    EXPECT_EQ(SettingsOf(nullptr)["eager_max"], "100");
+    EXPECT_EQ(SettingsFor(nullptr)["eager_max"], "100");
     unsetenv("XPORT");
-    EXPECT_EQ(SettingsOf(nullptr)["eager_max"], "8k");
+    EXPECT_EQ(SettingsFor(nullptr)["eager_max"], "8k");
 }
 
 TEST(Spec, NonsenseIsRefusedWithTheAcceptedForm) {

@@ -71,13 +71,7 @@ static size_t size_of(const talk *self, side from, uint64_t sequence) {
 }
 
 static void compose(const talk *self, side from, uint64_t sequence, uint8_t *data, size_t len) {
-    uint64_t word = ask(self, BYTES, from, sequence);
-    size_t at = 0;
-    for (; at + sizeof word <= len; at += sizeof word) {
-        memcpy(data + at, &word, sizeof word);
-        word = word * UINT64_C(6364136223846793005) + 1;
-    }
-    memcpy(data + at, &word, len - at);
+    parcel_fill(data, len, ask(self, BYTES, from, sequence));
 }
 
 static void verify(talk *self, const void *data, size_t len) {

@@ -9,7 +9,10 @@ load("//tools/bazel:defs.bzl", "PLUGIN_ENV", "xp_test")
     ],
     data = ["//transports/ucx:libxport-ucx.so"],
     tags = ["ucx"],
-    deps = ["//tests/wrappers"],
+    deps = [
+        "//tests/conformance:settings",
+        "//tests/wrappers",
+    ],
 ) for name in [
     "peers_test",
     "process_test",

@@ -7,7 +7,6 @@
 
 #include <filesystem>
 #include <functional>
-#include <map>
 #include <stdexcept>
 #include <string>
 #include <vector>
@@ -74,15 +73,6 @@ private:
     static constexpr int kPatienceMs = 20000;
     rig bench{};
 };
-
-inline std::map<std::string, std::string> SettingsOf(xp_ctx *ctx) {
-    std::map<std::string, std::string> all;
-    const auto add = [](void *arg, const char *key, const char *value) {
-        EXPECT_TRUE(static_cast<decltype(all) *>(arg)->emplace(key, value).second) << key;
-    };
-    xp_settings(ctx, add, &all);
-    return all;
-}
 
 inline xp_error RefusalOf(const std::string &spec) {
     xp_ctx *ctx = nullptr;

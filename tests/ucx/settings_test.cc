@@ -1,4 +1,6 @@
 // UCX's settings in a spec, and the wires and devices that follow from them.
+#include "tests/conformance/settings.h"
+
 #include <algorithm>
 #include <cerrno>
 #include <cstdlib>

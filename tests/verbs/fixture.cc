@@ -40,13 +40,7 @@ Verbs::Counters Verbs::Read(const rig_node *node) {
 }
 
 std::string Verbs::Setting(const rig_node *node, const std::string &key) {
-    using Settings = std::map<std::string, std::string>;
-    Settings settings;
-    const auto keep = [](void *arg, const char *name, const char *value) {
-        (*static_cast<Settings *>(arg))[name] = value;
-    };
-    xp_settings(node->ctx, keep, &settings);
-    return settings.at(key);
+    return SettingsOf(node->ctx).at(key);
 }
 
 void Verbs::OneByOne(const Pair &pair, size_t count, size_t len) {

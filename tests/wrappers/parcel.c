@@ -6,7 +6,7 @@
 
 static const uint8_t guard[16] = "guard of parcel";
 
-static void fill(uint8_t *data, size_t len, uint64_t seed) {
+void parcel_fill(uint8_t *data, size_t len, uint64_t seed) {
     uint64_t word = seed * UINT64_C(0x9e3779b97f4a7c15);
     size_t at = 0;
     for (; at + sizeof word <= len; at += sizeof word) {
@@ -25,7 +25,7 @@ parcel *parcel_new(size_t len, xp_ctx *registrar) {
     if (!item) abort();
     *item = (parcel){.data = item->block + offset, .len = len};
     memcpy(item->data - sizeof guard, guard, sizeof guard);
-    fill(item->data, len, serial);
+    parcel_fill(item->data, len, serial);
     memcpy(item->data + len, guard, sizeof guard);
     if (registrar && xp_register(registrar, item->block, size, &item->mr) != 0) {
         free(item);

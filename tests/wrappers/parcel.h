@@ -19,6 +19,9 @@ typedef struct parcel_queue {
     parcel *last;
 } parcel_queue;
 
+/* Bytes that follow from `seed`. */
+void parcel_fill(uint8_t *data, size_t len, uint64_t seed);
+
 /* Bytes that no other parcel holds. With `registrar`, they are registered; NULL if that fails. */
 parcel *parcel_new(size_t len, xp_ctx *registrar);
 

@@ -36,7 +36,7 @@ rig_node *rig_open(rig *self, const char *spec) {
 }
 
 void rig_close(rig_node *node) {
-    if (node->ctx) xp_close(node->ctx);
+    xp_close(node->ctx);
     node->ctx = NULL;
     node->stopped = true;
 }

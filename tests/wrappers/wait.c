@@ -7,10 +7,8 @@
 #include <stdlib.h>
 #include <time.h>
 
+#include "core/clock.h"
 #include "tests/wrappers/rig.h"
-
-#define NS_PER_MS INT64_C(1000000)
-#define NS_PER_S INT64_C(1000000000)
 
 typedef struct run {
     rig *rig;
@@ -18,32 +16,26 @@ typedef struct run {
     void *arg;
     int patience_ms;
     uint64_t events; /* the rig's count when the deadline was last moved */
-    int64_t deadline_ns;
+    uint64_t deadline_ns;
     atomic_bool over;
     sem_t ended;
 } run;
 
-static int64_t now_ns(clockid_t clock) {
-    struct timespec now;
-    clock_gettime(clock, &now);
-    return now.tv_sec * NS_PER_S + now.tv_nsec;
-}
-
 static struct timespec after_ms(clockid_t clock, int ms) {
-    const int64_t ns = now_ns(clock) + ms * NS_PER_MS;
-    return (struct timespec){.tv_sec = ns / NS_PER_S, .tv_nsec = ns % NS_PER_S};
+    const uint64_t ns = xp_clock_ns(clock) + (uint64_t)ms * XP_MILLISECOND;
+    return (struct timespec){.tv_sec = (time_t)(ns / XP_SECOND), .tv_nsec = (long)(ns % XP_SECOND)};
 }
 
 /* How much longer to wait for an event; 0 once the run is over, for whichever reason. */
 static int remaining_ms(run *self) {
-    const int64_t now = now_ns(CLOCK_MONOTONIC);
+    const uint64_t now = xp_clock_ns(CLOCK_MONOTONIC);
     pthread_mutex_lock(&self->rig->lock);
     if (self->deadline_ns == 0 || self->events != self->rig->events) {
         self->events = self->rig->events;
-        self->deadline_ns = now + self->patience_ms * NS_PER_MS;
+        self->deadline_ns = now + (uint64_t)self->patience_ms * XP_MILLISECOND;
     }
     const bool over = self->rig->fault[0] || now >= self->deadline_ns || self->done(self->arg);
-    const int left = over ? 0 : (int)((self->deadline_ns - now) / NS_PER_MS) + 1;
+    const int left = over ? 0 : (int)((self->deadline_ns - now) / XP_MILLISECOND) + 1;
     pthread_mutex_unlock(&self->rig->lock);
     return left;
 }
