@@ -2,7 +2,6 @@
 # Sourced by the scripts in tools/: installs missing packages and runs Bazel. Writes only to stderr.
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd -P)
-# shellcheck disable=SC2034 # these two are for the scripts that source this one
 cache=${XDG_CACHE_HOME:-$HOME/.cache}/xport stage=$root/bazel-bin/stage
 
 # What the build looks for: a command, a pkg-config module or a header. Then Debian's package,
@@ -102,12 +101,13 @@ bazel_flags() {
     [[ $(bazel --version) != 'bazel 7.'* ]] || echo --noenable_bzlmod
 }
 
-# run_bazel COMMAND ARGS...
+# run_bazel build|test ARGS...: the cache is named again because Bazel's ~ ignores $HOME.
 run_bazel() (
     cd "$root" || exit
     flags=$(bazel_flags)
     XPORT_SYSTEM_STAMP=$(pkg-config --list-all 2>/dev/null | sort | cksum) exec bazel "$1" \
-        ${flags:+"$flags"} --ui_event_filters=-info --show_progress_rate_limit=2 "${@:2}"
+        ${flags:+"$flags"} --disk_cache="$cache/bazel" --ui_event_filters=-info \
+        --show_progress_rate_limit=2 "${@:2}"
 )
 
 # build_stage [TARGET...]: makes $stage, and those. Bazel's words are shown only if it fails.
