@@ -8,7 +8,15 @@
 #define DOCUMENT_FORMAT 1
 #define DOCUMENT_MIB_MAX 512
 
-/* A saved result document, or NULL with -EINVAL and the reason. */
+/* Skimmed, a record's "rounds" is their number, and the file is read four times as fast. */
+typedef enum document_depth { DOCUMENT_WHOLE, DOCUMENT_SKIMMED } document_depth;
+
+/* What any command saved, from the `text` of `path`; or NULL with -EINVAL and the reason. */
+json_t *document_parse(const char *path, const char *text, document_depth depth, xp_error *why);
+
+/* The same from a file, whole, and only if it holds results with their rounds. */
 json_t *document_load(const char *path, xp_error *why);
+
+void document_print(const json_t *document, FILE *out);
 
 #endif

@@ -45,6 +45,11 @@ estimate metric_estimate(const json_t *record, metric which) {
     return result;
 }
 
+estimate typical_latency(const json_t *record) {
+    const bool mean_only = isnan(metric_value(record, METRIC_P50)) && *get_text(record, "tool");
+    return metric_estimate(record, mean_only ? METRIC_MEAN : METRIC_P50);
+}
+
 static estimate over_rounds(const json_t *rounds, metric which) {
     const size_t count = json_array_size(rounds);
     double *values = must_calloc(count, sizeof *values);

@@ -26,6 +26,9 @@ double metric_value(const json_t *figures, metric which);
 /* The figure and its 95% interval, of a summarised record. */
 estimate metric_estimate(const json_t *record, metric which);
 
+/* The median; or the mean, where another tool gives only that. */
+estimate typical_latency(const json_t *record);
+
 /* Adds or replaces the figures, "intervals", "counters" and what ranks.h describes. */
 void summarise(json_t *record);
 

@@ -11,5 +11,7 @@ xp_library(
     ],
     deps = [
         "//tools/analysis",
+        "//tools/import",
+        "@system//:csv",
     ],
 )

@@ -8,6 +8,7 @@
 #include "core/units.h"
 #include "tools/analysis/attribution_cost.h"
 #include "tools/analysis/summary.h"
+#include "tools/report/facets.h"
 #include "tools/report/grid.h"
 
 #define SIZES_LISTED 8
@@ -59,9 +60,7 @@ static void add_entry(grid *table, const json_t *ranking, size_t index) {
     char text[96];
     grid_row(table);
     grid_text(table, get_text(entry, "transport"));
-    snprintf(text, sizeof text, "%s%s", get_text(entry, "wire"),
-             get_flag(entry, "emulated") ? "*" : "");
-    grid_text(table, text);
+    grid_take(table, wire_name(entry));
     snprintf(text, sizeof text, "%" PRIu64 "%s", rank, tied ? " (tie)" : "");
     grid_text(table, rank ? text : "not eligible");
     snprintf(text, sizeof text, isnan(ratio.low) ? "%.2fx" : "%.2fx (%.2f-%.2f)", ratio.value,
@@ -81,11 +80,7 @@ void print_ranking(const json_t *document, FILE *out) {
             get_text(json_object_get(first, "params"), "wait"), get_text(advice, "goal"));
     const size_t from = is_pingpong(first) ? 0 : 2; /* a stream has no latency */
     grid table = grid_new(4);
-    grid_row(&table);
-    grid_text(&table, "transport");
-    grid_text(&table, "wire");
-    grid_text(&table, "rank");
-    grid_text(&table, "cost over first");
+    grid_titles(&table, (const char *[]){"transport", "wire", "rank", "cost over first", NULL});
     for (size_t i = from; i < sizeof columns / sizeof *columns; i++)
         grid_text(&table, columns[i].heading);
     for (size_t row = 0; row < json_array_size(ranking); row++) {
@@ -116,8 +111,9 @@ static void print_caveats(const json_t *advice, FILE *out) {
     if (get_flag(advice, "loose")) fputs("A tie here is loose; more --rounds may break it.\n", out);
     if (get_flag(advice, "stand_in")) {
         fputs(
-            "This ran on one host, so loopback stands in for the network. Give --hosts to measure\n"
-            "the real one, or --same-host if the traffic stays on one host.\n",
+            "This ran on one host, so loopback stands in for the network.\n"
+            "Give --hosts to measure the real one, or --same-host if the traffic stays on one "
+            "host.\n",
             out);
     }
 }
@@ -138,8 +134,6 @@ void print_advice(const json_t *document, FILE *out) {
     const json_t *ranking = json_object_get(advice, "ranking");
     const json_t *second = json_array_get(ranking, 1);
     const char *spec = get_text(advice, "recommended");
-    if (!json_array_size(ranking)) return;
-    fputc('\n', out);
     print_caveats(advice, out);
     if (!*spec) {
         fputs("No candidate is eligible.\n", out);

@@ -18,7 +18,7 @@ static bool is_variant(const json_t *row, const json_t *unavailable) {
     return false;
 }
 
-json_t *without_deep(json_t *document) {
+json_t *without_deep(const json_t *document) {
     const json_t *records = json_object_get(document, "results");
     const json_t *unavailable = json_object_get(document, "unavailable");
     json_t *kept = json_array();
@@ -32,7 +32,7 @@ json_t *without_deep(json_t *document) {
         json_t *row = json_array_get(unavailable, i);
         if (!deep || !is_variant(row, unavailable)) json_array_append(missing, row);
     }
-    json_t *copy = json_copy(document);
+    json_t *copy = json_copy((json_t *)document); /* which only reads it */
     json_object_update_new(copy, json_pack("{so so}", "results", kept, "unavailable", missing));
     return copy;
 }
@@ -77,16 +77,12 @@ void print_deep(const json_t *document, FILE *out) {
     json_t *stacks = stacks_of(json_object_get(document, "results"), lines);
     if (json_array_size(stacks)) {
         grid table = grid_new(2);
-        grid_row(&table);
-        grid_text(&table, "deep");
-        grid_text(&table, "");
+        grid_titles(&table, (const char *[]){"deep", "", NULL});
         for (size_t i = 0; i < json_array_size(stacks); i++) {
             const json_t *first =
                 json_object_iter_value(json_object_iter(json_array_get(stacks, i)));
-            json_t *title = json_sprintf("%s%s", get_text(first, "transport"),
-                                         get_flag(first, "emulated") ? "*" : "");
-            grid_text(&table, json_string_value(title));
-            json_decref(title);
+            grid_take(&table, json_sprintf("%s%s", get_text(first, "transport"),
+                                           get_flag(first, "emulated") ? "*" : ""));
         }
         for (void *at = json_object_iter(lines); at; at = json_object_iter_next(lines, at)) {
             add_line(&table, json_object_iter_value(at), stacks);
@@ -98,11 +94,9 @@ void print_deep(const json_t *document, FILE *out) {
     json_decref(lines);
 }
 
-/* A saved file's text may hold anything. */
-static void put_text(const char *before, const json_t *finding, const char *key, FILE *out) {
-    json_t *text = new_text(get_text(finding, key));
-    fprintf(out, "%s%s", before, json_string_value(text));
-    json_decref(text);
+static void put_part(const char *before, const json_t *finding, const char *key, FILE *out) {
+    fputs(before, out);
+    put_text(get_text(finding, key), PLAIN, out);
 }
 
 static bool same(const json_t *a, const json_t *b, const char *key) {
@@ -117,12 +111,12 @@ void print_findings(const json_t *document, FILE *out) {
     for (size_t i = 0; i < json_array_size(findings); i++) {
         const json_t *one = json_array_get(findings, i);
         const json_t *following = json_array_get(findings, i + 1);
-        if (!joined) put_text("", one, "rule", out);
-        put_text(joined ? " and " : " on ", one, "transport", out);
+        if (!joined) put_part("", one, "rule", out);
+        put_part(joined ? " and " : " on ", one, "transport", out);
         joined = same(one, following, "evidence") && same(one, following, "next");
         if (joined) continue;
-        put_text(": ", one, "evidence", out);
-        put_text("\n  next: ", one, "next", out);
+        put_part(": ", one, "evidence", out);
+        put_part("\n  next: ", one, "next", out);
         fputc('\n', out);
     }
 }

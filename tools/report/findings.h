@@ -6,7 +6,7 @@
 #include <stdio.h>
 
 /* A new, shallow copy for the other tables and notes. */
-json_t *without_deep(json_t *document);
+json_t *without_deep(const json_t *document);
 
 /* Each prints nothing if it has nothing to show. */
 void print_deep(const json_t *document, FILE *out);

@@ -9,48 +9,16 @@
 #include "tools/analysis/gate.h"
 #include "tools/report/grid.h"
 
-/* How text is kept from being read as markup. */
-typedef enum dialect { PLAIN, MARKDOWN, XML } dialect;
-
-static void put(const char *text, dialect kind, FILE *out) {
-    json_t *printable = new_text(text);
-    for (const char *at = json_string_value(printable); *at; at++) {
-        if (kind == XML && strchr("<>&\"'", *at)) {
-            fprintf(out, "&#%d;", *at);
-            continue;
-        }
-        if (kind == MARKDOWN && strchr("\\`*_[]<>|~&#$@:", *at)) fputc('\\', out);
-        fputc(*at, out);
-    }
-    json_decref(printable);
-}
-
-/* Takes `text`. */
-static void put_new(json_t *text, dialect kind, FILE *out) {
-    put(json_string_value(text), kind, out);
-    json_decref(text);
-}
-
-static void grid_take(grid *table, json_t *text) {
-    grid_text(table, json_string_value(text));
-    json_decref(text);
-}
-
-static void add_titles(grid *table, const char *const *titles) {
-    grid_row(table);
-    while (*titles) grid_text(table, *titles++);
-}
-
 static grid figures_of(const json_t *entry) {
     grid table = grid_new(2);
-    add_titles(&table, (const char *const[]){"figure", "unit", "base", "new", "change", "interval",
-                                             "threshold", "verdict", NULL});
+    grid_titles(&table, (const char *const[]){"figure", "unit", "base", "new", "change", "interval",
+                                              "threshold", "verdict", NULL});
     const json_t *figures = json_object_get(entry, "figures");
     for (size_t i = 0; i < json_array_size(figures); i++) {
         const json_t *one = json_array_get(figures, i);
         const estimate ratio = get_estimate(one, "ratio");
-        add_titles(&table,
-                   (const char *const[]){get_text(one, "name"), get_text(one, "unit"), NULL});
+        grid_titles(&table,
+                    (const char *const[]){get_text(one, "name"), get_text(one, "unit"), NULL});
         grid_figure(&table, (estimate){get_real(one, "base"), NAN, NAN}, 1);
         grid_figure(&table, (estimate){get_real(one, "new"), NAN, NAN}, 1);
         grid_take(&table, isnan(ratio.value) ? json_string("-")
@@ -65,54 +33,27 @@ static grid figures_of(const json_t *entry) {
     return table;
 }
 
-static void add_value(grid *table, const json_t *value) {
-    char *text = value && !json_is_string(value) ? must(json_dumps(value, JSON_ENCODE_ANY)) : NULL;
-    grid_text(table, !value || json_is_null(value) ? "-" : text ? text : json_string_value(value));
-    free(text);
-}
-
 static grid differences_of(const json_t *differences) {
     grid table = grid_new(4);
-    add_titles(&table, (const char *const[]){"", "differs", "base", "new", NULL});
+    grid_titles(&table, (const char *const[]){"", "differs", "base", "new", NULL});
     for (size_t i = 0; i < json_array_size(differences); i++) {
         const json_t *one = json_array_get(differences, i);
-        add_titles(&table, (const char *const[]){"", get_text(one, "what"), NULL});
-        add_value(&table, json_object_get(one, "old"));
-        add_value(&table, json_object_get(one, "new"));
+        grid_titles(&table, (const char *const[]){"", get_text(one, "what"), NULL});
+        grid_value(&table, json_object_get(one, "old"));
+        grid_value(&table, json_object_get(one, "new"));
     }
     return table;
 }
 
-static void put_markdown_row(const json_t *row, size_t first, bool rule, FILE *out) {
-    for (size_t i = first; i < json_array_size(row); i++) {
-        fputs("| ", out);
-        put(rule ? "---" : json_string_value(json_array_get(row, i)), MARKDOWN, out);
-        fputc(' ', out);
-    }
-    fputs("|\n", out);
-}
-
-/* Frees it. A first column without a title only indents. */
 static void put_table(grid table, dialect kind, FILE *out) {
-    if (kind == PLAIN) {
-        grid_finish(&table, out);
-        return;
-    }
-    const size_t first = !json_string_length(json_array_get(json_array_get(table.rows, 0), 0));
-    fputc('\n', out);
-    for (size_t i = 0; i < json_array_size(table.rows); i++) {
-        put_markdown_row(json_array_get(table.rows, i), first, false, out);
-        if (!i) put_markdown_row(json_array_get(table.rows, i), first, true, out);
-    }
-    fputc('\n', out);
-    json_decref(table.rows);
+    grid_finish_as(&table, kind, out);
 }
 
 static void put_notes(const json_t *owner, dialect kind, FILE *out) {
     const json_t *notes = json_object_get(owner, "notes");
     for (size_t i = 0; i < json_array_size(notes); i++) {
         fputs("- ", out);
-        put(json_string_value(json_array_get(notes, i)), kind, out);
+        put_text(json_string_value(json_array_get(notes, i)), kind, out);
         fputc('\n', out);
     }
 }
@@ -147,7 +88,7 @@ static size_t count_of(const json_t *regress, const char *verdict) {
 static void put_verdict(const json_t *regress, dialect kind, FILE *out) {
     static const char *const verdicts[] = {"regressed", "inconclusive", "improved", "equivalent"};
     fputs(kind == MARKDOWN ? "## Verdict: " : "Verdict: ", out);
-    put(get_text(regress, "verdict"), kind, out);
+    put_text(get_text(regress, "verdict"), kind, out);
     const char *joint = " (";
     for (size_t i = 0; i < COUNT_OF(verdicts); i++) {
         if (!count_of(regress, verdicts[i])) continue;
@@ -174,7 +115,7 @@ static void put_context(const json_t *regress, dialect kind, FILE *out) {
     }
     put_notes(regress, kind, out);
     if (kind == MARKDOWN) fputc('\n', out);
-    put(get_text(regress, "method"), kind, out);
+    put_text(get_text(regress, "method"), kind, out);
     fputc('\n', out);
 }
 
@@ -187,9 +128,13 @@ static void put_body(const json_t *regress, dialect kind, FILE *out) {
     put_context(regress, kind, out);
 }
 
+void print_gate_verdict(const json_t *document, FILE *out) {
+    put_verdict(json_object_get(document, "regress"), PLAIN, out);
+}
+
 void print_gate(const json_t *document, FILE *out) {
     put_body(json_object_get(document, "regress"), PLAIN, out);
-    put_verdict(json_object_get(document, "regress"), PLAIN, out);
+    print_gate_verdict(document, out);
 }
 
 void print_gate_markdown(const json_t *document, FILE *out) {
@@ -198,21 +143,19 @@ void print_gate_markdown(const json_t *document, FILE *out) {
     put_body(json_object_get(document, "regress"), MARKDOWN, out);
 }
 
+static void print_cell(const json_t *entry, FILE *out) {
+    put_cell(entry, PLAIN, out);
+}
+
+static void print_context(const json_t *regress, FILE *out) {
+    put_context(regress, PLAIN, out);
+}
+
 /* An element that holds what `print` shows on a terminal. */
-static void put_element(const char *tag, void (*print)(const json_t *, dialect, FILE *),
-                        const json_t *what, FILE *out) {
-    char *text = NULL;
-    size_t length = 0;
-    FILE *memory = must(open_memstream(&text, &length));
-    print(what, PLAIN, memory);
-    fclose(memory);
+static void put_element(const char *tag, printer *print, const json_t *what, FILE *out) {
     fprintf(out, "<%s>", tag);
-    for (char *rest = text; rest && *rest;) {
-        put(strsep(&rest, "\n"), XML, out);
-        fputc('\n', out);
-    }
+    put_lines(capture(print, what), "", "\n", XML, out);
     fprintf(out, "</%s>\n", tag);
-    free(text);
 }
 
 static void put_case(const json_t *entry, FILE *out) {
@@ -221,7 +164,8 @@ static void put_case(const json_t *entry, FILE *out) {
     put_name(entry, XML, out);
     fputs("\">\n", out);
     if (!strcmp(verdict, "inconclusive")) fputs("<skipped message=\"inconclusive\"/>\n", out);
-    put_element(strcmp(verdict, "regressed") != 0 ? "system-out" : "failure", put_cell, entry, out);
+    put_element(strcmp(verdict, "regressed") != 0 ? "system-out" : "failure", print_cell, entry,
+                out);
     fputs("</testcase>\n", out);
 }
 
@@ -237,11 +181,11 @@ void print_gate_junit(const json_t *document, FILE *out) {
     for (size_t i = 0; i < json_array_size(cells); i++) put_case(json_array_get(cells, i), out);
     for (size_t i = 0; i < json_array_size(missing); i++) {
         fputs("<testcase classname=\"xport.regress\" name=\"", out);
-        put(get_text(json_array_get(missing, i), "cell"), XML, out);
+        put_text(get_text(json_array_get(missing, i), "cell"), XML, out);
         fputs("\"><error message=\"", out);
-        put(get_text(json_array_get(missing, i), "why"), XML, out);
+        put_text(get_text(json_array_get(missing, i), "why"), XML, out);
         fputs("\"/></testcase>\n", out);
     }
-    put_element("system-out", put_context, regress, out);
+    put_element("system-out", print_context, regress, out);
     fputs("</testsuite>\n</testsuites>\n", out);
 }

@@ -6,6 +6,7 @@
 #include <stdio.h>
 
 void print_gate(const json_t *document, FILE *out);
+void print_gate_verdict(const json_t *document, FILE *out); /* its last line */
 void print_gate_markdown(const json_t *document, FILE *out);
 void print_gate_junit(const json_t *document, FILE *out);
 

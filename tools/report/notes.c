@@ -1,10 +1,11 @@
 #include <inttypes.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "bench/base/json.h"
-#include "bench/base/must.h"
 #include "core/units.h"
+#include "tools/analysis/summary.h"
 #include "tools/report/terminal.h"
 
 #define CPUS_LISTED 8
@@ -46,17 +47,23 @@ static void print_placement(const json_t *record, FILE *out) {
     }
 }
 
-static char *new_row_line(const json_t *record) {
-    char *text = NULL;
-    size_t len = 0;
-    FILE *out = must(open_memstream(&text, &len));
+static void print_imported_row(const json_t *record, FILE *out) {
+    const json_t *link = json_object_get(record, "link");
+    fprintf(out, "%s: read from the output of %s", get_text(record, "transport"),
+            get_text(record, "tool"));
+    if (*get_text(link, "device")) fprintf(out, ", on %s", get_text(link, "device"));
+    if (get_flag(record, "emulated")) fputs(" (* emulated)", out);
+    if (get_count(link, "mtu")) fprintf(out, ", MTU %" PRIu64, get_count(link, "mtu"));
+    if (*get_text(record, "original_unit"))
+        fprintf(out, "; its %s", get_text(record, "original_unit"));
+}
+
+static void print_row(const json_t *record, FILE *out) {
     const json_t *link = json_object_get(record, "link");
     fprintf(out, "%s: %s, %s%s", get_text(record, "transport"), get_text(link, "device"),
             get_text(record, "scope"), get_flag(record, "emulated") ? " (* emulated)" : "");
     if (get_count(link, "mtu")) fprintf(out, ", MTU %" PRIu64, get_count(link, "mtu"));
     print_placement(record, out);
-    fclose(out);
-    return must(text);
 }
 
 /* Rows that differ only in a swept flag share a line. */
@@ -66,7 +73,8 @@ static void print_rows(const json_t *records, FILE *out) {
     for (size_t i = 0; i < json_array_size(records); i++) {
         const json_t *record = json_array_get(records, i);
         if (!i || get_count(record, "row") != get_count(json_array_get(records, i - 1), "row")) {
-            char *line = new_row_line(record);
+            char *line =
+                capture(*get_text(record, "tool") ? print_imported_row : print_row, record);
             if (!said || said_unregistered || strcmp(line, said) != 0) fprintf(out, "%s\n", line);
             free(said);
             said = line;
@@ -84,13 +92,14 @@ static void print_rows(const json_t *records, FILE *out) {
 static void print_method(const json_t *document, const json_t *first, FILE *out) {
     const uint64_t rounds = get_count(document, "rounds");
     const char *sample = get_text(first, "latency_is");
-    fprintf(out, "Median of %" PRIu64 " round%s of %s%s.", rounds, rounds == 1 ? "" : "s",
-            get_text(json_object_get(first, "params"), "time"),
-            rounds < 6 ? " (an interval takes 6)" : ", ± its 95% interval");
-    if (get_count(json_array_get(json_object_get(first, "rounds"), 0), "round_trips")) {
-        fprintf(out, " Latency is %s.", *sample ? sample : "half a round trip");
+    const bool timed =
+        !isnan(metric_value(first, METRIC_MAX)) || !isnan(metric_value(first, METRIC_MEAN));
+    if (rounds) {
+        fprintf(out, "Median of %" PRIu64 " round%s of %s%s.%s", rounds, rounds == 1 ? "" : "s",
+                get_text(json_object_get(first, "params"), "time"),
+                rounds < 6 ? " (an interval takes 6)" : ", ± its 95% interval", timed ? " " : "\n");
     }
-    fputc('\n', out);
+    if (timed) fprintf(out, "Latency is %s.\n", *sample ? sample : "half a round trip");
 }
 
 void print_notes(const json_t *document, FILE *out) {
@@ -102,7 +111,12 @@ void print_notes(const json_t *document, FILE *out) {
         const json_t *row = json_array_get(unavailable, i);
         fprintf(out, "%s: unavailable: %s\n", get_text(row, "transport"), get_text(row, "cause"));
     }
-    if (json_array_size(records) && !get_flag(document, "complete")) {
+    const json_t *notes = json_object_get(document, "notes");
+    for (size_t i = 0; i < json_array_size(notes); i++) {
+        const char *note = json_string_value(json_array_get(notes, i));
+        if (note) fprintf(out, "%s\n", note);
+    }
+    if (json_array_size(records) && json_is_false(json_object_get(document, "complete"))) {
         fputs("Incomplete: some rows are missing, or rest on fewer rounds.\n", out);
     }
 }

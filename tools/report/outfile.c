@@ -57,19 +57,21 @@ int outfile_check(const char *path, xp_error *why) {
     return 0;
 }
 
-static bool write_and_close(FILE *file, const char *text, bool sync) {
+static bool write_and_close(FILE *file, printer *print, const json_t *what, bool sync) {
     if (!file) return false;
-    const bool written = fputs(text, file) >= 0 && !fflush(file) && !(sync && fsync(fileno(file)));
+    print(what, file);
+    const bool written = !fflush(file) && !ferror(file) && !(sync && fsync(fileno(file)));
     return !fclose(file) && written;
 }
 
-int outfile_write(const char *path, const char *text, xp_error *why) {
+int outfile_write(const char *path, printer *print, const json_t *what, xp_error *why) {
     if (outfile_is_stream(path)) {
-        return write_and_close(fopen(path, "we"), text, false) ? 0 : cannot_write(path, why);
+        return write_and_close(fopen(path, "we"), print, what, false) ? 0 : cannot_write(path, why);
     }
     draft next;
     if (!draft_open(path, &next)) return cannot_write(path, why);
-    if (write_and_close(fdopen(next.fd, "w"), text, true) && !rename(next.path, next.target)) {
+    if (write_and_close(fdopen(next.fd, "w"), print, what, true) &&
+        !rename(next.path, next.target)) {
         return 0;
     }
     const int rc = cannot_write(path, why);

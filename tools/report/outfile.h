@@ -5,6 +5,7 @@
 #include <stdbool.h>
 
 #include "core/xport.h"
+#include "tools/report/markup.h"
 
 /* Whether outfile_write() can be expected to work. It changes nothing. */
 int outfile_check(const char *path, xp_error *why);
@@ -12,6 +13,6 @@ int outfile_check(const char *path, xp_error *why);
 /* A device or a pipe, which is written in place, and so only once. */
 bool outfile_is_stream(const char *path);
 
-int outfile_write(const char *path, const char *text, xp_error *why);
+int outfile_write(const char *path, printer *print, const json_t *what, xp_error *why);
 
 #endif

@@ -17,23 +17,20 @@ static void print_title(const json_t *record, FILE *out) {
     json_object_foreach(sweep, key, value) {
         fprintf(out, ", %s=%s", key, get_text(sweep, key));
     }
+    if (*get_text(record, "file")) fprintf(out, ", in %s", get_text(record, "file"));
     fputs(":\n", out);
 }
 
 static grid titled(size_t labels, const char *const *titles) {
     grid table = grid_new(labels);
-    grid_row(&table);
-    for (; *titles; titles++) grid_text(&table, *titles);
+    grid_titles(&table, titles);
     return table;
 }
 
 static void add_rank(grid *table, const json_t *record, const json_t *item, const char *key) {
     const uint64_t rank = get_count(item, key);
-    json_t *text =
-        json_sprintf("%" PRIu64 "@%s", rank,
-                     get_text(json_array_get(json_object_get(record, "placement"), rank), "host"));
-    grid_text(table, json_string_value(text));
-    json_decref(text);
+    const json_t *place = json_array_get(json_object_get(record, "placement"), rank);
+    grid_take(table, json_sprintf("%" PRIu64 "@%s", rank, get_text(place, "host")));
 }
 
 static void add_real(grid *table, const json_t *item, const char *key, double unit) {
@@ -74,7 +71,8 @@ static void print_steps(const json_t *record, const json_t *steps, FILE *out) {
     grid_finish(&table, out);
 }
 
-static void print_slow_hosts(const json_t *hosts, FILE *out) {
+void print_slow_hosts(const json_t *record, FILE *out) {
+    const json_t *hosts = json_object_get(record, "slow_hosts");
     if (!json_array_size(hosts)) {
         fputs(json_is_array(hosts) ? "No host keeps turning up in the slow steps.\n"
                                    : "It takes three hosts or more to single one out.\n",
@@ -99,7 +97,7 @@ void print_ranks(const json_t *record, FILE *out) {
         print_pairs(record, pairs, out);
     } else {
         print_steps(record, steps, out);
-        print_slow_hosts(json_object_get(record, "slow_hosts"), out);
+        print_slow_hosts(record, out);
     }
     fputc('\n', out);
 }

@@ -5,8 +5,9 @@
 #include "bench/base/json.h"
 #include "bench/base/must.h"
 #include "core/units.h"
+#include "tools/analysis/attribution_cost.h"
 #include "tools/analysis/summary.h"
-#include "tools/report/grid.h"
+#include "tools/report/facets.h"
 #include "tools/report/terminal.h"
 
 typedef struct column {
@@ -19,6 +20,7 @@ typedef struct column {
 
 static const column result_columns[] = {
     {"median", "us", METRIC_P50, 1, NULL},
+    {"mean", "us", METRIC_MEAN, 1, NULL},
     {"p99", "us", METRIC_P99, 1, NULL},
     {"max", "us", METRIC_MAX, 1, NULL},
     {"rate", "M msg/s", METRIC_MESSAGES, 1e6, NULL},
@@ -42,6 +44,7 @@ static const column comparison_columns[] = {
 /* `labels` ends with NULL. */
 static grid headed(const char *const *labels, const column *columns, size_t count) {
     grid table = grid_new(0);
+    table.headers = 2;
     grid_row(&table);
     for (; labels[table.labels]; table.labels++) grid_text(&table, "");
     for (size_t i = 0; i < count; i++) grid_text(&table, columns[i].title);
@@ -52,17 +55,9 @@ static grid headed(const char *const *labels, const column *columns, size_t coun
 }
 
 static void start_line(grid *table, const json_t *record) {
-    char wire[XP_UNIT_TEXT_MAX];
-    snprintf(wire, sizeof wire, "%s%s", get_text(record, "wire"),
-             get_flag(record, "emulated") ? "*" : "");
     grid_row(table);
-    json_t *name = *get_text(record, "from")
-                       ? json_sprintf("%s %s->%s", get_text(record, "transport"),
-                                      get_text(record, "from"), get_text(record, "to"))
-                       : json_string(get_text(record, "transport"));
-    grid_text(table, json_string_value(name));
-    json_decref(name);
-    grid_text(table, wire);
+    grid_take(table, row_name(record, record));
+    grid_take(table, wire_name(record));
 }
 
 static bool any_has(const json_t *records, metric which) {
@@ -72,13 +67,22 @@ static bool any_has(const json_t *records, metric which) {
     return false;
 }
 
-/* Where there is latency, a ping-pong's message rate would only repeat it. */
+/* Some other tools give a mean and nothing else. */
+static bool needs_mean(const json_t *records) {
+    for (size_t i = 0; i < json_array_size(records); i++) {
+        const json_t *record = json_array_get(records, i);
+        if (isnan(metric_value(record, METRIC_MAX)) && !isnan(metric_value(record, METRIC_MEAN)))
+            return true;
+    }
+    return false;
+}
+
 static bool shows(const json_t *records, metric which) {
-    const bool timed = any_has(records, METRIC_MAX);
-    if (which <= METRIC_MAX) return timed;
-    if (which == METRIC_FAIRNESS) return any_has(records, which);
-    return which != METRIC_MESSAGES || !timed ||
-           *get_text(json_array_get(records, 0), "latency_is");
+    const json_t *first = json_array_get(records, 0);
+    if (which == METRIC_MEAN) return needs_mean(records);
+    if (which <= METRIC_MAX) return any_has(records, which) || any_has(records, METRIC_MAX);
+    /* A ping-pong's message rate would only repeat its latency. */
+    return any_has(records, which) && !(which == METRIC_MESSAGES && is_pingpong(first));
 }
 
 static void add_counter(grid *table, const json_t *record, const char *name) {
@@ -100,53 +104,50 @@ static size_t choose_columns(const json_t *records, column *out) {
     return count;
 }
 
-/* `records` are of one pattern, and were swept over the same keys. */
-static void print_pattern(const json_t *records, FILE *out) {
+static void add_line(grid *table, const json_t *record, const char *const *facets,
+                     const column *columns, size_t count) {
+    char size[XP_UNIT_TEXT_MAX];
+    start_line(table, record);
+    for (; facets[1]; facets++) grid_take(table, facet_text(record, *facets));
+    grid_text(table, xp_format_size(get_count(record, "size"), size));
+    for (const column *one = columns; one < columns + count; one++) {
+        if (one->shown == METRICS) {
+            add_counter(table, record, one->label);
+        } else {
+            grid_figure(table, metric_estimate(record, one->shown), one->unit);
+        }
+    }
+}
+
+grid pattern_table(const json_t *records) {
     const json_t *first = json_array_get(records, 0);
     const char *labels[GRID_COLUMNS_MAX - COUNT_OF(result_columns) + 1] = {
         get_text(first, "pattern"), "wire"};
-    size_t swept_end = 2;
-    json_t *sweep = json_object_get(first, "sweep");
-    for (void *at = json_object_iter(sweep); at && swept_end + 2 < COUNT_OF(labels);
-         at = json_object_iter_next(sweep, at)) {
-        labels[swept_end++] = json_object_iter_key(at);
+    size_t end = 2;
+    json_t *facets = facets_of(records);
+    for (void *at = json_object_iter(facets); at && end + 2 < COUNT_OF(labels);
+         at = json_object_iter_next(facets, at)) {
+        labels[end++] = json_object_iter_key(at);
     }
-    labels[swept_end] = "size";
+    labels[end] = "size";
     column columns[COUNT_OF(result_columns)];
     const size_t count = choose_columns(records, columns);
     grid table = headed(labels, columns, count);
-    for (size_t i = 0; i < json_array_size(records); i++) {
-        const json_t *record = json_array_get(records, i);
-        char size[XP_UNIT_TEXT_MAX];
-        start_line(&table, record);
-        for (size_t c = 2; c < swept_end; c++) {
-            grid_text(&table, get_text(json_object_get(record, "sweep"), labels[c]));
-        }
-        grid_text(&table, xp_format_size(get_count(record, "size"), size));
-        for (const column *one = columns; one < columns + count; one++) {
-            if (one->shown == METRICS) {
-                add_counter(&table, record, one->label);
-            } else {
-                grid_figure(&table, metric_estimate(record, one->shown), one->unit);
-            }
-        }
-    }
-    grid_finish(&table, out);
-    fputc('\n', out);
     for (size_t i = 0; i < json_array_size(records); i++)
-        print_ranks(json_array_get(records, i), out);
+        add_line(&table, json_array_get(records, i), labels + 2, columns, count);
+    json_decref(facets);
+    return table;
 }
 
 void print_results(const json_t *document, FILE *out) {
-    const json_t *records = json_object_get(document, "results");
-    json_t *groups = json_object();
-    for (size_t i = 0; i < json_array_size(records); i++) {
-        const char *name = get_text(json_array_get(records, i), "pattern");
-        if (!json_object_get(groups, name)) json_object_set_new(groups, name, json_array());
-        json_array_append(json_object_get(groups, name), json_array_get(records, i));
-    }
+    json_t *groups = grouped_by(json_object_get(document, "results"), "pattern");
     for (void *at = json_object_iter(groups); at; at = json_object_iter_next(groups, at)) {
-        print_pattern(json_object_iter_value(at), out);
+        const json_t *records = json_object_iter_value(at);
+        grid table = pattern_table(records);
+        grid_finish(&table, out);
+        fputc('\n', out);
+        for (size_t i = 0; i < json_array_size(records); i++)
+            print_ranks(json_array_get(records, i), out);
     }
     json_decref(groups);
 }

@@ -102,14 +102,11 @@ static void print_counterparts(json_t *counterparts, FILE *out) {
     }
 }
 
-void print_tune(const json_t *document, FILE *out) {
+void print_tune_verdict(const json_t *document, FILE *out) {
     const json_t *tune = json_object_get(document, "tune");
-    if (!tune) return;
-    print_load(tune, out);
-    print_stages(json_object_get(tune, "stages"), get_flag(tune, "emulated"), out);
     for (size_t i = 0; i < COUNT_OF(sentences); i++) {
         if (strcmp(sentences[i].verdict, get_text(tune, "verdict")) != 0) continue;
-        fprintf(out, "\n%s\n", sentences[i].sentence);
+        fprintf(out, "%s\n", sentences[i].sentence);
     }
     const char *spec = get_text(tune, "spec");
     if (!*spec) return;
@@ -117,5 +114,13 @@ void print_tune(const json_t *document, FILE *out) {
         fprintf(out, "Tuned: %s\n", get_text(tune, "tuned"));
     }
     fprintf(out, "Use:   %s\n", spec);
+}
+
+void print_tune(const json_t *document, FILE *out) {
+    const json_t *tune = json_object_get(document, "tune");
+    print_load(tune, out);
+    print_stages(json_object_get(tune, "stages"), get_flag(tune, "emulated"), out);
+    fputc('\n', out);
+    print_tune_verdict(document, out);
     print_counterparts(json_object_get(tune, "counterparts"), out);
 }

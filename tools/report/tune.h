@@ -6,5 +6,6 @@
 
 /* A document's "tune", for a terminal. */
 void print_tune(const json_t *document, FILE *out);
+void print_tune_verdict(const json_t *document, FILE *out); /* its conclusion alone */
 
 #endif

@@ -14,6 +14,7 @@ xp_library(
         "//:static",
         "//bench/launch",
         "//tools/report",
+        "//tools/report/html",
     ],
 )
 

@@ -5,7 +5,6 @@
 #include "core/error.h"
 #include "tools/analysis/advice.h"
 #include "tools/analysis/summary.h"
-#include "tools/report/advice.h"
 #include "tools/xport/campaign.h"
 
 #define GOAL_AUTO (GOAL_CPU + 1)
@@ -124,15 +123,13 @@ static int advise_main(int argc, char **argv) {
     add_rows(job, &app, mix);
 
     int status = campaign_run(job);
-    json_t *document = json_incref(job->document);
+    json_t *document = job->document;
     if (document) {
         json_t *advice = advise(&app, document);
         if (!status && !*get_text(advice, "recommended")) status = STATUS_INCONCLUSIVE;
         json_object_set_new(document, "advice", advice);
     }
-    status = campaign_finish(job, status, print_ranking);
-    if (document && !job->json) print_advice(document, stdout);
-    json_decref(document);
+    status = campaign_finish(job, status);
     json_decref(mix);
     return status;
 }

@@ -13,9 +13,9 @@
 #include "bench/measure/buffers.h"
 #include "core/error.h"
 #include "core/units.h"
+#include "tools/analysis/document.h"
 #include "tools/analysis/findings.h"
 #include "tools/analysis/summary.h"
-#include "tools/report/findings.h"
 #include "tools/report/outfile.h"
 #include "tools/report/terminal.h"
 #include "tools/xport/deep.h"
@@ -132,28 +132,18 @@ static json_t *make_document(const campaign *job, const runner *work, bool compl
     json_array_extend(unavailable, work->unavailable);
     json_object_update_missing(hosts, work->hosts);
     complete = complete && (!job->document || get_flag(job->document, "complete"));
-    return json_pack("{si ss ss ss sb so so so so so so}", "format", 1, "version", xp_version(),
-                     "command", job->command_name, "started", job->started, "complete", complete,
-                     "rounds", new_count(job->rounds), "seed", new_count(job->seed), "failures",
-                     failures, "unavailable", unavailable, "hosts", hosts, "results", results);
-}
-
-static char *document_text(const json_t *document) {
-    char *body = must(json_dumps(document, JSON_INDENT(1) | JSON_REAL_PRECISION(9)));
-    char *text = NULL;
-    if (asprintf(&text, "%s\n", body) < 0) text = NULL;
-    free(body);
-    return must(text);
+    return json_pack("{si ss ss ss sb so so so so so so}", "format", DOCUMENT_FORMAT, "version",
+                     xp_version(), "command", job->command_name, "started", job->started,
+                     "complete", complete, "rounds", new_count(job->rounds), "seed",
+                     new_count(job->seed), "failures", failures, "unavailable", unavailable,
+                     "hosts", hosts, "results", results);
 }
 
 /* A run with nothing to show leaves an earlier file alone. */
 static int save(const char *path, const json_t *document, xp_error *why) {
     const json_t *results = json_object_get(document, "results");
     if (results && !json_array_size(results) && access(path, F_OK) == 0) return 0;
-    char *text = document_text(document);
-    const int rc = outfile_write(path, text, why);
-    free(text);
-    return rc;
+    return outfile_write(path, document_print, document, why);
 }
 
 /* For a coordinator that is killed outright. An error will come again when the run ends. */
@@ -234,25 +224,15 @@ int campaign_run(campaign *job) {
     return status;
 }
 
-int campaign_finish(campaign *job, int status, void (*print)(const json_t *document, FILE *out)) {
+int campaign_finish(campaign *job, int status) {
     xp_error why;
     if (job->document && job->output && save(job->output, job->document, &why)) {
         status = complain(STATUS_FAILED, "%s", why.text);
     }
     if (job->document && job->json) {
-        char *text = document_text(job->document);
-        fputs(text, stdout);
-        free(text);
-    } else if (job->document && job->prints_all) {
-        print(job->document, stdout);
+        document_print(job->document, stdout);
     } else if (job->document) {
-        json_t *usual = without_deep(job->document);
-        print(usual, stdout);
-        print_notes(usual, stdout);
-        print_deep(job->document, stdout);
-        print_findings(job->document, stdout);
-        print_attribution(job->document, stdout);
-        json_decref(usual);
+        print_document(job->document, stdout);
     }
     json_decref(job->document);
     json_decref(job->deep_specs);

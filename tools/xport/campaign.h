@@ -29,7 +29,6 @@ typedef struct campaign {
     /* Optional. Asked after each round; true ends the stage. The records are not yet summarised. */
     bool (*enough)(struct campaign *job, const runner *work);
     const char *stage; /* optional: saved in each record of the next campaign_run() */
-    bool prints_all;   /* campaign_finish() adds no notes or findings to what `print` says */
     cell *cells;
     size_t cell_count;
     json_t *deep_specs; /* what those cells borrow */
@@ -52,6 +51,6 @@ void campaign_add(campaign *job, cell what);
 int campaign_run(campaign *job);
 
 /* Saves and prints the document, frees all, and returns the final exit status. */
-int campaign_finish(campaign *job, int status, void (*print)(const json_t *document, FILE *out));
+int campaign_finish(campaign *job, int status);
 
 #endif

@@ -18,7 +18,7 @@ typedef struct command {
     int (*run)(int argc, char **argv);
 } command;
 
-extern const command advise_command, regress_command, tune_command;
+extern const command advise_command, regress_command, report_command, tune_command;
 extern const command compare_command, serve_command, run_command, doctor_command, options_command,
     agent_command, complete_command;
 

@@ -2,7 +2,6 @@
 
 #include "bench/agent/driver.h"
 #include "tools/analysis/attribution.h"
-#include "tools/report/terminal.h"
 #include "tools/xport/campaign.h"
 #include "tools/xport/deep.h"
 
@@ -98,7 +97,7 @@ static int compare_main(int argc, char **argv) {
     add_rows(&job, optional);
     const int status = campaign_run(&job);
     if (job.document) attribute(job.document);
-    return campaign_finish(&job, status, job.sizes.count ? print_results : print_comparison);
+    return campaign_finish(&job, status);
 }
 
 static void more_help(void) {

@@ -8,7 +8,7 @@
 
 #define PERCENT_MAX 1e6
 
-static void (*const printers[])(const json_t *, FILE *) = {print_gate_junit, print_gate_markdown};
+static printer *const printers[] = {print_gate_junit, print_gate_markdown};
 
 typedef struct gate_options {
     const char *threshold;
@@ -57,16 +57,9 @@ static int check_files(const gate_options *options) {
 
 static int write_files(const gate_options *options, const json_t *document, int status) {
     for (size_t i = 0; i < COUNT_OF(printers) && document; i++) {
-        if (!options->files[i]) continue;
-        char *text = NULL;
-        size_t length = 0;
-        FILE *memory = must(open_memstream(&text, &length));
-        printers[i](document, memory);
-        fclose(memory);
         xp_error why;
-        if (outfile_write(options->files[i], text, &why))
+        if (options->files[i] && outfile_write(options->files[i], printers[i], document, &why))
             status = complain(STATUS_FAILED, "%s", why.text);
-        free(text);
     }
     return status;
 }
@@ -95,7 +88,7 @@ static int judge(live_gate *live, const text_list *operands, double threshold, d
 }
 
 static int regress_main(int argc, char **argv) {
-    live_gate live = {.job = {.command_name = regress_command.name, .prints_all = true}};
+    live_gate live = {.job = {.command_name = regress_command.name}};
     gate_options options = {0};
     const flag_group groups[] = {{live_gate_flags, &live},     {gate_flags, &options},
                                  {campaign_flags, &live.job},  {param_flags, &live.job.params},
@@ -107,7 +100,7 @@ static int regress_main(int argc, char **argv) {
     if (!status) status = parse_percent("drift", options.drift, &drift);
     if (!status) status = check_files(&options);
     if (!status) status = judge(&live, &operands, threshold, drift);
-    return campaign_finish(&live.job, write_files(&options, live.job.document, status), print_gate);
+    return campaign_finish(&live.job, write_files(&options, live.job.document, status));
 }
 
 const command regress_command = {

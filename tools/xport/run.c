@@ -1,4 +1,3 @@
-#include "tools/report/terminal.h"
 #include "tools/xport/campaign.h"
 #include "tools/xport/sweep.h"
 
@@ -60,7 +59,7 @@ static int run_main(int argc, char **argv) {
         flag_set(flag_find(campaign_flags, "sizes"), &job, usual_sizes(traffic), NULL);
 
     int status = add_cells(&job, &axes, traffic);
-    status = campaign_finish(&job, status ? status : campaign_run(&job), print_results);
+    status = campaign_finish(&job, status ? status : campaign_run(&job));
     sweep_free(&axes);
     return status;
 }

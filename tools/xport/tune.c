@@ -20,7 +20,7 @@ static void more_help(void) {
 }
 
 static int tune_main(int argc, char **argv) {
-    campaign job = {.command_name = tune_command.name, .prints_all = true};
+    campaign job = {.command_name = tune_command.name};
     uint64_t memory = 0;
     const flag_group groups[] = {{campaign_flags, &job},
                                  {memory_flags, &memory},

@@ -9,7 +9,6 @@
 #include "bench/launch/interrupt.h"
 #include "tools/analysis/tune.h"
 #include "tools/analysis/tune_stages.h"
-#include "tools/report/tune.h"
 
 #define DEPTH_MAX 65536
 
@@ -295,5 +294,5 @@ int tune_search(const campaign *job, uint64_t memory) {
     const int status = survey(&self) ? conclude(&self) : self.status;
     json_decref(self.stages);
     json_decref(self.spec);
-    return campaign_finish(&self.job, status, print_tune);
+    return campaign_finish(&self.job, status);
 }

@@ -1,0 +1,172 @@
+#include "tools/report/facets.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "bench/base/json.h"
+#include "bench/base/must.h"
+
+static const char *const candidates[] = {
+    "file",    "tool",    "stage", "ranks",   "peers", "window", "batch", "burst",
+    "senders", "compute", "wait",  "buffers", "touch", "verify", "mix",   "env"};
+
+void group_add(json_t *groups, const char *name, json_t *item) {
+    if (!json_object_get(groups, name)) json_object_set_new_nocheck(groups, name, json_array());
+    json_array_append(json_object_get(groups, name), item);
+}
+
+json_t *grouped_by(const json_t *items, const char *key) {
+    json_t *groups = json_object();
+    for (size_t i = 0; i < json_array_size(items); i++)
+        group_add(groups, get_text(json_array_get(items, i), key), json_array_get(items, i));
+    return groups;
+}
+
+typedef struct ranked {
+    uint64_t size;
+    size_t place;
+    json_t *record;
+} ranked;
+
+static int by_size(const void *a, const void *b) {
+    const ranked *left = a;
+    const ranked *right = b;
+    if (left->size != right->size) return left->size < right->size ? -1 : 1;
+    return (left->place > right->place) - (left->place < right->place);
+}
+
+void sort_by_size(json_t *records) {
+    const size_t count = json_array_size(records);
+    ranked *all = must_calloc(count, sizeof *all);
+    for (size_t i = 0; i < count; i++) {
+        json_t *record = json_incref(json_array_get(records, i));
+        all[i] = (ranked){get_count(record, "size"), i, record};
+    }
+    qsort(all, count, sizeof *all, by_size);
+    for (size_t i = 0; i < count; i++) json_array_set_new(records, i, all[i].record);
+    free(all);
+}
+
+json_t *facet_of(const json_t *record, const char *key) {
+    json_t *value = json_object_get(json_object_get(record, "sweep"), key);
+    if (!value) value = json_object_get(record, key);
+    if (!value) value = json_object_get(json_object_get(record, "params"), key);
+    return json_is_null(value) ? NULL : value;
+}
+
+/* Other tools do not say how they wait and so on, which is no difference. Of these it is one. */
+static bool absence_counts(const char *key) {
+    return !strcmp(key, "mix") || !strcmp(key, "env") || !strcmp(key, "tool");
+}
+
+static bool varies(const json_t *records, const char *key) {
+    const json_t *seen = NULL;
+    for (size_t i = 0; i < json_array_size(records); i++) {
+        const json_t *value = facet_of(json_array_get(records, i), key);
+        if (!value && absence_counts(key)) value = json_null();
+        if (seen && value && !json_equal(seen, value)) return true;
+        if (value) seen = value;
+    }
+    return false;
+}
+
+bool sizes_vary(const json_t *records) {
+    return varies(records, "size");
+}
+
+json_t *at_commonest_size(const json_t *all, bool (*wanted)(const json_t *record), tie_break tie) {
+    json_t *records = json_array();
+    for (size_t i = 0; i < json_array_size(all); i++) {
+        if (wanted(json_array_get(all, i))) json_array_append(records, json_array_get(all, i));
+    }
+    sort_by_size(records);
+    size_t best = 0;
+    size_t best_count = 0;
+    for (size_t first = 0, end = 0; first < json_array_size(records); first = end) {
+        const uint64_t size = get_count(json_array_get(records, first), "size");
+        while (end < json_array_size(records) &&
+               get_count(json_array_get(records, end), "size") == size)
+            end++;
+        if (end - first < best_count + (tie == SMALLEST)) continue;
+        best = first;
+        best_count = end - first;
+    }
+    json_t *chosen = json_array();
+    for (size_t i = 0; i < best_count; i++)
+        json_array_append(chosen, json_array_get(records, best + i));
+    json_decref(records);
+    return chosen;
+}
+
+json_t *facets_of(const json_t *records) {
+    json_t *facets = json_object();
+    for (size_t i = 0; i < json_array_size(records); i++)
+        json_object_update_missing(facets, json_object_get(json_array_get(records, i), "sweep"));
+    for (size_t i = 0; i < COUNT_OF(candidates); i++) {
+        if (varies(records, candidates[i])) json_object_set(facets, candidates[i], json_null());
+    }
+    return facets;
+}
+
+json_t *facet_text(const json_t *record, const char *key) {
+    json_t *value = facet_of(record, key);
+    if (!value) return json_string(strcmp(key, "tool") != 0 ? "" : "xport");
+    if (json_is_string(value)) return json_incref(value);
+    if (json_is_boolean(value)) return json_string(json_is_true(value) ? "on" : "off");
+    if (!strcmp(key, "mix")) return json_string("of sizes");
+    char *dump = must(json_dumps(value, JSON_ENCODE_ANY | JSON_COMPACT));
+    json_t *text = json_string(dump);
+    free(dump);
+    return text;
+}
+
+json_t *row_name(const json_t *record, const json_t *where) {
+    const char *transport = get_text(record, "transport");
+    const char *from = get_text(where, "from");
+    return *from ? json_sprintf("%s %s->%s", transport, from, get_text(where, "to"))
+                 : json_string(transport);
+}
+
+json_t *wire_name(const json_t *where) {
+    const char *wire = get_text(where, "wire");
+    return json_sprintf("%s%s", *wire ? wire : "-", get_flag(where, "emulated") ? "*" : "");
+}
+
+json_t *full_name(const json_t *record, json_t *facets, const char *except) {
+    json_t *name = row_name(record, record);
+    for (void *at = json_object_iter(facets); at; at = json_object_iter_next(facets, at)) {
+        const char *key = json_object_iter_key(at);
+        json_t *value = facet_text(record, key);
+        const char *text = json_string_value(value);
+        const bool bare = !strcmp(key, "file") || !strcmp(key, "tool");
+        const bool ours = !strcmp(key, "tool") && !facet_of(record, key);
+        if (*text && !ours && strcmp(key, except) != 0) {
+            json_t *longer = json_sprintf("%s, %s%s%s", json_string_value(name), bare ? "" : key,
+                                          bare ? "" : "=", text);
+            json_decref(name);
+            name = longer;
+        }
+        json_decref(value);
+    }
+    return name;
+}
+
+/* Namespaces of one kernel are hosts of their own, but one machine. */
+static bool on_one_machine(const json_t *record) {
+    const json_t *ranks = json_object_get(record, "placement");
+    const char *scope = get_text(record, "scope");
+    for (size_t i = 0; i < json_array_size(ranks); i++) {
+        if (get_real(json_array_get(ranks, i), "machine") != 0) return false;
+    }
+    return json_array_size(ranks) || !strcmp(scope, "loopback") || !strcmp(scope, "one host");
+}
+
+unsigned caveats_of(const json_t *record) {
+    return (get_flag(record, "emulated") ? CAVEAT_EMULATED : 0U) |
+           (on_one_machine(record) ? CAVEAT_SAME_HOST : 0U);
+}
+
+const char *caveats_text(unsigned caveats) {
+    static const char *const texts[] = {"", "emulated", "same host", "emulated, same host"};
+    return texts[caveats];
+}

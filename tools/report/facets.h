@@ -1,0 +1,48 @@
+/* What tells records apart, for the labels of tables and charts. */
+#ifndef XPORT_TOOLS_REPORT_FACETS_H
+#define XPORT_TOOLS_REPORT_FACETS_H
+
+#include <jansson.h>
+#include <stdbool.h>
+
+/* Each function that returns JSON returns a new value. */
+
+/* An object of arrays: the items by their text under `key`, in order of first appearance. */
+json_t *grouped_by(const json_t *items, const char *key);
+
+/* Appends `item` to the array that `groups` has, or now gets, under `name`. */
+void group_add(json_t *groups, const char *name, json_t *item);
+
+/* In place. Records of one size keep their order. */
+void sort_by_size(json_t *records);
+
+bool sizes_vary(const json_t *records);
+
+/* The records that are `wanted`, of the size that most of them have. */
+typedef enum tie_break { SMALLEST, LARGEST } tie_break;
+json_t *at_commonest_size(const json_t *all, bool (*wanted)(const json_t *record), tie_break tie);
+
+/* A set of keys: those swept, and whichever else of the traffic, file and tool varies. */
+json_t *facets_of(const json_t *records);
+
+/* What a record, its sweep or its parameters have under `key`: borrowed, or NULL. */
+json_t *facet_of(const json_t *record, const char *key);
+
+/* "" if the record has no such thing. */
+json_t *facet_text(const json_t *record, const char *key);
+
+/* The transport, and the direction if `where` has one. */
+json_t *row_name(const json_t *record, const json_t *where);
+
+/* The wire, with a '*' if it is emulated. */
+json_t *wire_name(const json_t *where);
+
+/* The row's name and its `facets`, less the one named `except`. */
+json_t *full_name(const json_t *record, json_t *facets, const char *except);
+
+/* Why a figure may say nothing of a real network: "", "emulated", "same host" or both. */
+typedef enum caveat { CAVEAT_EMULATED = 1, CAVEAT_SAME_HOST = 2 } caveat;
+unsigned caveats_of(const json_t *record);
+const char *caveats_text(unsigned caveats);
+
+#endif

@@ -1,0 +1,158 @@
+#include "tools/report/html/chart.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "bench/base/json.h"
+#include "bench/base/must.h"
+#include "core/units.h"
+#include "tools/analysis/summary.h"
+#include "tools/report/facets.h"
+
+typedef struct batch {
+    plot_line lines[PLOT_HUES];
+    size_t count;
+    unsigned caveats;
+} batch;
+
+static json_t *line_name(const chart *kind, const json_t *record, json_t *facets, bool sized) {
+    char size[XP_UNIT_TEXT_MAX];
+    json_t *name = full_name(record, facets, kind->along);
+    if (!sized) return name;
+    json_t *longer = json_sprintf("%s, size %s", json_string_value(name),
+                                  xp_format_size(get_count(record, "size"), size));
+    json_decref(name);
+    return longer;
+}
+
+/* A record that repeats a place on its line, as a spec given twice does, starts another. */
+static void add_to_line(json_t *lines, json_t *uses, const json_t *name, const json_t *place,
+                        json_t *record) {
+    json_t *spot = json_sprintf("%s\n%s", json_string_value(name), json_string_value(place));
+    const uint64_t use = get_count(uses, json_string_value(spot)) + 1;
+    json_object_set_new(uses, json_string_value(spot), new_count(use));
+    json_t *numbered =
+        json_sprintf(use > 1 ? "%s (%zu)" : "%s", json_string_value(name), (size_t)use);
+    group_add(lines, json_string_value(numbered), record);
+    json_decref(numbered);
+    json_decref(spot);
+}
+
+/* Records by line, by family. A family is the lines that differ only in their file. */
+static json_t *families_of(const chart *kind, const json_t *records) {
+    json_t *families = json_object();
+    json_t *uses = json_object();
+    json_t *facets = facets_of(records);
+    json_t *kin_facets = json_copy(facets);
+    json_object_del(kin_facets, "file");
+    const bool sized = strcmp(kind->along, "size") != 0 && sizes_vary(records);
+    for (size_t i = 0; i < json_array_size(records); i++) {
+        json_t *record = json_array_get(records, i);
+        json_t *family = line_name(kind, record, kin_facets, sized);
+        json_t *name = line_name(kind, record, facets, sized);
+        json_t *place = facet_text(record, kind->along);
+        if (!json_object_get(families, json_string_value(family)))
+            json_object_set_new(families, json_string_value(family), json_object());
+        add_to_line(json_object_get(families, json_string_value(family)), uses, name, place,
+                    record);
+        json_decref(place);
+        json_decref(name);
+        json_decref(family);
+    }
+    json_decref(kin_facets);
+    json_decref(facets);
+    json_decref(uses);
+    return families;
+}
+
+static int by_place(const void *a, const void *b) {
+    const uint64_t left = ((const plot_point *)a)->at;
+    const uint64_t right = ((const plot_point *)b)->at;
+    return (left > right) - (left < right);
+}
+
+static void find_points(const chart *kind, json_t *records, plot_line *line) {
+    sort_by_size(records);
+    line->points =
+        must_calloc(json_array_size(records) * CHART_POINTS_PER_RECORD, sizeof *line->points);
+    const json_t *before = NULL;
+    for (size_t i = 0; i < json_array_size(records); i++) {
+        plot_point found[CHART_POINTS_PER_RECORD] = {0};
+        const size_t count = kind->points(kind, before, json_array_get(records, i), found);
+        for (const plot_point *point = found; point < found + count; point++) {
+            if (plot_takes(&kind->axes, point->y.value)) {
+                line->points[line->count++] = *point;
+                before = json_array_get(records, i);
+            } else {
+                json_decref(point->change);
+            }
+        }
+    }
+    qsort(line->points, line->count, sizeof *line->points, by_place);
+}
+
+static bool style_is_taken(const batch *all, const plot_line *line) {
+    for (size_t i = 0; i < all->count; i++) {
+        if (all->lines[i].hue == line->hue && all->lines[i].dash == line->dash) return true;
+    }
+    return false;
+}
+
+/* A family has a colour, and a later file in it a dash. */
+static void choose_style(sheet *page, const batch *all, const char *family, size_t member,
+                         plot_line *line) {
+    if (!json_object_get(page->hues, family))
+        json_object_set_new(page->hues, family, new_count(json_object_size(page->hues)));
+    line->hue = get_count(page->hues, family) % PLOT_HUES;
+    line->dash = member % PLOT_DASHES;
+    while (style_is_taken(all, line)) line->hue = (line->hue + 1) % PLOT_HUES;
+}
+
+static void flush(sheet *page, const chart *kind, json_t *title, batch *all) {
+    if (all->count && figure_open(page, json_incref(title), all->caveats)) {
+        plot_draw(&kind->axes, all->lines, all->count, page->out);
+        figure_close(page);
+    }
+    for (plot_line *line = all->lines; line < all->lines + all->count; line++) {
+        for (size_t i = 0; i < line->count; i++) json_decref(line->points[i].change);
+        free(line->points);
+        json_decref(line->remark);
+    }
+    *all = (batch){0};
+}
+
+static json_t *remark_on(const chart *kind, const json_t *record) {
+    const bool mean = kind->figure == typical_latency && isnan(metric_value(record, METRIC_P50));
+    const char *caveats = caveats_text(caveats_of(record));
+    return json_sprintf("%s%s%s", mean ? "mean" : "", mean && *caveats ? ", " : "", caveats);
+}
+
+void chart_draw(sheet *page, const chart *kind, json_t *title, const json_t *records) {
+    json_t *families = families_of(kind, records);
+    batch all = {0};
+    const char *family = NULL;
+    json_t *lines = NULL;
+    json_object_foreach(families, family, lines) {
+        size_t member = 0;
+        const char *name = NULL;
+        json_t *members = NULL;
+        if (all.count + json_object_size(lines) > PLOT_HUES) flush(page, kind, title, &all);
+        json_object_foreach(lines, name, members) {
+            plot_line line = {.name = name};
+            find_points(kind, members, &line);
+            if (!line.count) {
+                free(line.points);
+                continue;
+            }
+            if (all.count == PLOT_HUES) flush(page, kind, title, &all);
+            choose_style(page, &all, family, member++, &line);
+            line.remark = remark_on(kind, json_array_get(members, 0));
+            all.caveats |= caveats_of(json_array_get(members, 0));
+            all.lines[all.count++] = line;
+        }
+    }
+    flush(page, kind, title, &all);
+    json_decref(families);
+    json_decref(title);
+}

@@ -1,0 +1,42 @@
+#include "tools/report/html/sheet.h"
+
+#include "tools/report/facets.h"
+
+void section_open(sheet *page, const char *heading, const char *hint) {
+    page->heading = heading;
+    page->hint = hint;
+    page->figures = 0;
+}
+
+void section_close(sheet *page) {
+    if (!page->figures) return;
+    fputs("</div>\n", page->out);
+    if (page->figures > SECTION_FIGURES_MAX) {
+        fprintf(
+            page->out,
+            "<p class=hint>%zu further charts are left out. The tables have every result.</p>\n",
+            page->figures - SECTION_FIGURES_MAX);
+    }
+    fputs("</section>\n", page->out);
+}
+
+bool figure_open(sheet *page, json_t *title, unsigned caveats) {
+    FILE *out = page->out;
+    if (++page->figures > SECTION_FIGURES_MAX) {
+        json_decref(title);
+        return false;
+    }
+    if (page->figures == 1) {
+        fprintf(out, "<section><h2>%s</h2>\n<p class=hint>%s</p>\n<div class=figures>\n",
+                page->heading, page->hint);
+    }
+    fputs("<figure><figcaption>", out);
+    put_new(title, XML, out);
+    if (caveats) fprintf(out, " <span class=caveat>%s</span>", caveats_text(caveats));
+    fputs("</figcaption>\n", out);
+    return true;
+}
+
+void figure_close(sheet *page) {
+    fputs("</figure>\n", page->out);
+}
