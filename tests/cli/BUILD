@@ -49,3 +49,5 @@ xp_binary(
         XPORT_TEST_SPECS = "tcp ucx:tls=tcp ucx:tls=sm" if "ucx" in PLUGINS else "tcp",
     ),
 ) for script in glob(["*_test.sh"])]
+
+exports_files(["common.sh"])

@@ -60,7 +60,7 @@ static void add_entry(grid *table, const json_t *ranking, size_t index) {
     char text[96];
     grid_row(table);
     grid_text(table, get_text(entry, "transport"));
-    grid_take(table, wire_name(entry));
+    grid_take(table, wire_label(entry));
     snprintf(text, sizeof text, "%" PRIu64 "%s", rank, tied ? " (tie)" : "");
     grid_text(table, rank ? text : "not eligible");
     snprintf(text, sizeof text, isnan(ratio.low) ? "%.2fx" : "%.2fx (%.2f-%.2f)", ratio.value,

@@ -13,7 +13,7 @@ static const char *const share_labels[] = {"rate", "medium", "large"};
 static void start_line(grid *table, const json_t *item, const json_t *where) {
     grid_row(table);
     grid_take(table, row_name(item, where));
-    grid_take(table, wire_name(where));
+    grid_take(table, wire_label(where));
 }
 
 /* The ends are shown, as such an interval may hold zero. */

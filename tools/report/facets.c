@@ -2,13 +2,14 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 #include "bench/base/json.h"
 #include "bench/base/must.h"
 
-static const char *const candidates[] = {
-    "file",    "tool",    "stage", "ranks",   "peers", "window", "batch", "burst",
-    "senders", "compute", "wait",  "buffers", "touch", "verify", "mix",   "env"};
+static const char *const candidates[] = {"tool",    "stage", "ranks",   "peers",   "window",
+                                         "batch",   "burst", "senders", "compute", "wait",
+                                         "buffers", "touch", "verify",  "mix",     "env"};
 
 void group_add(json_t *groups, const char *name, json_t *item) {
     if (!json_object_get(groups, name)) json_object_set_new_nocheck(groups, name, json_array());
@@ -98,10 +99,26 @@ json_t *at_commonest_size(const json_t *all, bool (*wanted)(const json_t *record
     return chosen;
 }
 
+/* Another tool's name tells its file, unless it is in two. */
+static bool needs_file(const json_t *records) {
+    json_t *seen = json_object();
+    bool needed = false;
+    for (size_t i = 0; i < json_array_size(records) && !needed; i++) {
+        const json_t *record = json_array_get(records, i);
+        const char *source = *get_text(record, "tool") ? get_text(record, "transport") : "";
+        json_t *file = json_object_get(record, "file");
+        needed = json_object_get(seen, source) && !json_equal(json_object_get(seen, source), file);
+        if (file) json_object_set(seen, source, file);
+    }
+    json_decref(seen);
+    return needed;
+}
+
 json_t *facets_of(const json_t *records) {
     json_t *facets = json_object();
     for (size_t i = 0; i < json_array_size(records); i++)
         json_object_update_missing(facets, json_object_get(json_array_get(records, i), "sweep"));
+    if (needs_file(records)) json_object_set(facets, "file", json_null());
     for (size_t i = 0; i < COUNT_OF(candidates); i++) {
         if (varies(records, candidates[i])) json_object_set(facets, candidates[i], json_null());
     }
@@ -120,14 +137,37 @@ json_t *facet_text(const json_t *record, const char *key) {
     return text;
 }
 
-json_t *row_name(const json_t *record, const json_t *where) {
-    const char *transport = get_text(record, "transport");
-    const char *from = get_text(where, "from");
-    return *from ? json_sprintf("%s %s->%s", transport, from, get_text(where, "to"))
-                 : json_string(transport);
+static void cut_setting(char *spec, const char *key, const char *value) {
+    const size_t key_len = strlen(key);
+    const size_t len = key_len + 1 + strlen(value);
+    for (char *at = strchr(spec, ':'); at; at = strchr(at + 1, ',')) {
+        char *next = at + 1 + strcspn(at + 1, ",");
+        if (next != at + 1 + len || strncasecmp(at + 1, key, key_len) != 0 ||
+            strncmp(at + 2 + key_len, value, strlen(value)) != 0)
+            continue;
+        if (*next) *next = *at;
+        memmove(at, next, strlen(next) + 1);
+        return;
+    }
 }
 
-json_t *wire_name(const json_t *where) {
+json_t *row_name(const json_t *record, const json_t *where) {
+    char *spec = must(strdup(get_text(record, "transport")));
+    json_t *sweep = json_object_get(record, "sweep");
+    for (void *at = json_object_iter(sweep); at; at = json_object_iter_next(sweep, at)) {
+        const char *key = json_object_iter_key(at);
+        cut_setting(spec, key, get_text(sweep, key));
+        /* Sweeping the depth also fixes it. */
+        if (!strcasecmp(key, "srq")) cut_setting(spec, "srq_max", get_text(sweep, key));
+    }
+    const char *from = get_text(where, "from");
+    json_t *name =
+        *from ? json_sprintf("%s %s->%s", spec, from, get_text(where, "to")) : json_string(spec);
+    free(spec);
+    return name;
+}
+
+json_t *wire_label(const json_t *where) {
     const char *wire = get_text(where, "wire");
     return json_sprintf("%s%s", *wire ? wire : "-", get_flag(where, "emulated") ? "*" : "");
 }

@@ -31,11 +31,11 @@ json_t *facet_of(const json_t *record, const char *key);
 /* "" if the record has no such thing. */
 json_t *facet_text(const json_t *record, const char *key);
 
-/* The transport, and the direction if `where` has one. */
+/* The transport less the keys that were swept, and the direction if `where` has one. */
 json_t *row_name(const json_t *record, const json_t *where);
 
 /* The wire, with a '*' if it is emulated. */
-json_t *wire_name(const json_t *where);
+json_t *wire_label(const json_t *where);
 
 /* The row's name and its `facets`, less the one named `except`. */
 json_t *full_name(const json_t *record, json_t *facets, const char *except);

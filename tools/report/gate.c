@@ -21,8 +21,10 @@ static grid figures_of(const json_t *entry) {
                     (const char *const[]){get_text(one, "name"), get_text(one, "unit"), NULL});
         grid_figure(&table, (estimate){get_real(one, "base"), NAN, NAN}, 1);
         grid_figure(&table, (estimate){get_real(one, "new"), NAN, NAN}, 1);
-        grid_take(&table, isnan(ratio.value) ? json_string("-")
-                                             : json_sprintf("%+.1f%%", 100 * (ratio.value - 1)));
+        grid_take(&table,
+                  isnan(ratio.value)
+                      ? json_string("-")
+                      : json_sprintf("%+.1f%%", round(1000 * (ratio.value - 1)) / 10 + 0.0));
         grid_take(&table, isnan(ratio.low)
                               ? json_string("-")
                               : json_sprintf("%+.1f%% to %+.1f%%", 100 * (ratio.low - 1),

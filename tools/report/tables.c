@@ -57,7 +57,7 @@ static grid headed(const char *const *labels, const column *columns, size_t coun
 static void start_line(grid *table, const json_t *record) {
     grid_row(table);
     grid_take(table, row_name(record, record));
-    grid_take(table, wire_name(record));
+    grid_take(table, wire_label(record));
 }
 
 static bool any_has(const json_t *records, metric which) {

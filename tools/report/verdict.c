@@ -6,6 +6,7 @@
 #include "bench/base/json.h"
 #include "bench/base/must.h"
 #include "core/units.h"
+#include "tools/analysis/attribution_cost.h"
 #include "tools/analysis/findings.h"
 #include "tools/analysis/summary.h"
 #include "tools/report/advice.h"
@@ -31,7 +32,7 @@ static double score_of(const json_t *record) {
 }
 
 static bool competes(const json_t *record) {
-    return !record_is_deep(record) && !isnan(score_of(record));
+    return !record_is_deep(record) && !is_batched(record) && !isnan(score_of(record));
 }
 
 static json_t *take_best(json_t *rivals) {
@@ -47,7 +48,10 @@ static json_t *take_best(json_t *rivals) {
 static void print_leader(const json_t *record, json_t *facets, FILE *out) {
     const bool timed = is_timed(record);
     const bool empty = !get_count(record, "size");
-    put_new(figure_text(figure_of(record), timed ? 1 : empty ? 1e6 : 1e9), PLAIN, out);
+    put_new(figure_text((estimate){figure_of(record).value, NAN, NAN}, timed   ? 1
+                                                                       : empty ? 1e6
+                                                                               : 1e9),
+            PLAIN, out);
     fputs(timed ? " us" : empty ? " M msg/s" : " GB/s", out);
     fputs(timed && isnan(metric_value(record, METRIC_P50)) ? " (mean) on " : " on ", out);
     put_new(full_name(record, facets, ""), PLAIN, out);
@@ -104,9 +108,14 @@ static void print_troubles(const json_t *document, FILE *out) {
     json_array_foreach(json_object_get(document, "results"), i, one) {
         if (json_array_size(json_object_get(one, "slow_hosts"))) print_slow_hosts(one, out);
     }
-    json_array_foreach(json_object_get(document, "findings"), i, one) {
-        fprintf(out, "Finding on %s: %s\n", get_text(one, "transport"), get_text(one, "evidence"));
+    json_t *rules = new_values(grouped_by(json_object_get(document, "findings"), "rule"));
+    json_array_foreach(rules, i, one) {
+        const json_t *first = json_array_get(one, 0);
+        fprintf(out, "Finding on %s", get_text(first, "transport"));
+        if (json_array_size(one) > 1) fprintf(out, " and %zu more", json_array_size(one) - 1);
+        fprintf(out, ": %s. Next: %s\n", get_text(first, "evidence"), get_text(first, "next"));
     }
+    json_decref(rules);
     json_array_foreach(json_object_get(document, "problems"), i, one) {
         fprintf(out, "Problem on %s: %s.\n", get_text(one, "host"), get_text(one, "evidence"));
     }
@@ -130,7 +139,6 @@ static void print_conclusions(const json_t *document, FILE *out) {
 void print_verdict(const json_t *bundle, FILE *out) {
     const json_t *files = json_object_get(bundle, "files");
     const bool several = json_array_size(files) > 1;
-    if (several || !concludes(json_array_get(files, 0))) print_leaders(bundle, out);
     for (size_t i = 0; i < json_array_size(files); i++) {
         const json_t *document = json_array_get(files, i);
         json_t *prefix = json_sprintf("%s: ", get_text(document, "file"));
@@ -138,4 +146,5 @@ void print_verdict(const json_t *bundle, FILE *out) {
                   "\n", PLAIN, out);
         json_decref(prefix);
     }
+    if (several || !concludes(json_array_get(files, 0))) print_leaders(bundle, out);
 }

@@ -13,7 +13,7 @@
 typedef struct batch {
     plot_line lines[PLOT_HUES];
     size_t count;
-    unsigned caveats;
+    const json_t *examples[PLOT_HUES]; /* a record of each line */
 } batch;
 
 static json_t *line_name(const chart *kind, const json_t *record, json_t *facets, bool sized) {
@@ -109,23 +109,31 @@ static void choose_style(sheet *page, const batch *all, const char *family, size
     while (style_is_taken(all, line)) line->hue = (line->hue + 1) % PLOT_HUES;
 }
 
+/* A caveat that holds for only some lines is repeated on those. */
+static caveat_tally add_remarks(const chart *kind, batch *all) {
+    caveat_tally tally = CAVEAT_TALLY_NEW;
+    for (size_t i = 0; i < all->count; i++) tally_add(&tally, caveats_of(all->examples[i]));
+    for (size_t i = 0; i < all->count; i++) {
+        const json_t *record = all->examples[i];
+        const bool mean =
+            kind->figure == typical_latency && isnan(metric_value(record, METRIC_P50));
+        const char *caveats = caveats_text(caveats_of(record) & ~tally.all);
+        snprintf(all->lines[i].remark, sizeof all->lines[i].remark, "%s%s%s", mean ? "mean" : "",
+                 mean && *caveats ? ", " : "", caveats);
+    }
+    return tally;
+}
+
 static void flush(sheet *page, const chart *kind, json_t *title, batch *all) {
-    if (all->count && figure_open(page, json_incref(title), all->caveats)) {
+    if (all->count && figure_open(page, json_incref(title), add_remarks(kind, all))) {
         plot_draw(&kind->axes, all->lines, all->count, page->out);
         figure_close(page);
     }
     for (plot_line *line = all->lines; line < all->lines + all->count; line++) {
         for (size_t i = 0; i < line->count; i++) json_decref(line->points[i].change);
         free(line->points);
-        json_decref(line->remark);
     }
     *all = (batch){0};
-}
-
-static json_t *remark_on(const chart *kind, const json_t *record) {
-    const bool mean = kind->figure == typical_latency && isnan(metric_value(record, METRIC_P50));
-    const char *caveats = caveats_text(caveats_of(record));
-    return json_sprintf("%s%s%s", mean ? "mean" : "", mean && *caveats ? ", " : "", caveats);
 }
 
 void chart_draw(sheet *page, const chart *kind, json_t *title, const json_t *records) {
@@ -147,8 +155,7 @@ void chart_draw(sheet *page, const chart *kind, json_t *title, const json_t *rec
             }
             if (all.count == PLOT_HUES) flush(page, kind, title, &all);
             choose_style(page, &all, family, member++, &line);
-            line.remark = remark_on(kind, json_array_get(members, 0));
-            all.caveats |= caveats_of(json_array_get(members, 0));
+            all.examples[all.count] = json_array_get(members, 0);
             all.lines[all.count++] = line;
         }
     }

@@ -1,6 +1,5 @@
 /* The charts that are lines: against size, over the tail, and along a sweep. */
 #include <math.h>
-#include <string.h>
 
 #include "bench/base/json.h"
 #include "bench/base/must.h"
@@ -42,7 +41,7 @@ static estimate pinned(const json_t *record) {
 /* Other wires have no such event, and count 0. */
 static estimate rnr(const json_t *record) {
     const double count = get_real(json_object_get(record, "counters"), "rnr");
-    return (estimate){strcmp(get_text(record, "wire"), "rdma") ? (double)NAN : count, NAN, NAN};
+    return (estimate){text_is(record, "wire", "rdma") ? count : (double)NAN, NAN, NAN};
 }
 
 /* `compare` adds some records under other conditions, each of a single size. */
@@ -50,8 +49,7 @@ static json_t *usual_records(const json_t *records) {
     json_t *usual = json_array();
     for (size_t i = 0; i < json_array_size(records); i++) {
         json_t *record = json_array_get(records, i);
-        if (!record_is_deep(record) && !is_batched(record) &&
-            strcmp(get_text(record, "label"), "cpu") != 0)
+        if (!record_is_deep(record) && !is_batched(record) && !text_is(record, "label", "cpu"))
             json_array_append(usual, record);
     }
     return usual;
@@ -88,6 +86,10 @@ static chart against_size(const char *unit, estimate (*figure)(const json_t *)) 
     return (chart){{"message size, bytes", unit, NULL, false}, "size", point_at_size, figure};
 }
 
+static bool has_tail(const json_t *record) {
+    return !isnan(worst(record).value);
+}
+
 static bool any_is_timed(const json_t *records) {
     for (size_t i = 0; i < json_array_size(records); i++) {
         if (!isnan(typical_latency(json_array_get(records, i)).value)) return true;
@@ -107,9 +109,9 @@ void draw_curves(sheet *page) {
     json_object_foreach(page->patterns, pattern, all) {
         json_t *records = usual_records(all);
         const bool timed = any_is_timed(records);
-        /* At one size, the tails and the sweeps say more. */
-        const bool swept = json_object_size(json_object_get(json_array_get(records, 0), "sweep"));
-        if (sizes_vary(records) || !swept) {
+        const json_t *first = json_array_get(records, 0);
+        /* At one size, the tails or the sweeps say more. */
+        if (sizes_vary(records) || !(has_tail(first) || json_object_get(first, "sweep"))) {
             if (timed)
                 chart_draw(page, &latency, latency_title(pattern, "median", records), records);
             if (!timed || sizes_vary(records))
@@ -132,10 +134,6 @@ static size_t points_of_tail(const chart *self, const json_t *before, const json
     for (size_t i = 0; i < COUNT_OF(tail); i++)
         out[i] = (plot_point){i, metric_estimate(record, tail[i]), NULL};
     return COUNT_OF(tail);
-}
-
-static bool has_tail(const json_t *record) {
-    return !isnan(worst(record).value);
 }
 
 void draw_tails(sheet *page) {

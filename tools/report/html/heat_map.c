@@ -112,7 +112,7 @@ static void draw(sheet *page, const json_t *record, json_t *facets) {
     json_t *title = json_sprintf("%s, size %s", json_string_value(name),
                                  xp_format_size(get_count(record, "size"), size));
     json_decref(name);
-    if (!figure_open(page, title, caveats_of(record))) return;
+    if (!figure_open(page, title, (caveat_tally){caveats_of(record), caveats_of(record)})) return;
     fprintf(page->out, "<svg viewBox='0 0 %d %d' role=img aria-label='mean step, rank by rank'>\n",
             WIDTH, HEIGHT);
     put_cells(&map);

@@ -81,11 +81,18 @@ static frame frame_around(const plot_axes *axes, const plot_line *lines, size_t 
     return self;
 }
 
+/* A tick has at most two significant digits. */
+static int decimals_for(double y) {
+    int decimals = 0;
+    while (fabs(y - round(y)) > 1e-6 * y) y *= 10, decimals++;
+    return decimals;
+}
+
 static void put_y_tick(const frame *self, double y) {
     const double at = y_of(self, y);
     fprintf(self->out,
-            "<path class=rule d='M%d %.1fH%d'/><text class=end x=%d y=%.1f>%.6g</text>\n", LEFT, at,
-            RIGHT, LEFT - 4, at + 4, y);
+            "<path class=rule d='M%d %.1fH%d'/><text class=end x=%d y=%.1f>%.*f</text>\n", LEFT, at,
+            RIGHT, LEFT - 4, at + 4, decimals_for(y), y);
 }
 
 /* These two also settle the range, which until then is that of the figures themselves. */
@@ -184,7 +191,10 @@ static void put_line(const frame *self, const plot_line *line) {
     put_intervals(self, line);
     fputs("<path class=line d='", self->out);
     for (size_t i = 0; i < line->count; i++) {
-        fprintf(self->out, "%c%.1f %.1f", i ? 'L' : 'M', x_of(self, line->points[i].at),
+        /* No line crosses a step that was not measured. */
+        const bool joined =
+            i && (!self->axes->steps || line->points[i].at == line->points[i - 1].at + 1);
+        fprintf(self->out, "%c%.1f %.1f", joined ? 'L' : 'M', x_of(self, line->points[i].at),
                 y_of(self, line->points[i].y.value));
     }
     fputs("'/>\n", self->out);
@@ -203,7 +213,7 @@ static void put_key(const plot_line *lines, size_t count, FILE *out) {
                 "<circle cx=13 cy=5 r=2.6></circle></svg>",
                 line->hue, line->dash);
         put_text(line->name, XML, out);
-        fprintf(out, " <i>%s</i></li>\n", json_string_value(line->remark));
+        fprintf(out, " <i>%s</i></li>\n", line->remark);
     }
     fputs("</ul>\n", out);
 }

@@ -21,7 +21,7 @@ typedef struct plot_point {
 
 typedef struct plot_line {
     const char *name;
-    json_t *remark;
+    char remark[32];
     size_t hue;
     size_t dash;
     plot_point *points; /* from left to right, and all plot_takes() */

@@ -20,7 +20,7 @@ void section_close(sheet *page) {
     fputs("</section>\n", page->out);
 }
 
-bool figure_open(sheet *page, json_t *title, unsigned caveats) {
+bool figure_open(sheet *page, json_t *title, caveat_tally caveats) {
     FILE *out = page->out;
     if (++page->figures > SECTION_FIGURES_MAX) {
         json_decref(title);
@@ -32,7 +32,11 @@ bool figure_open(sheet *page, json_t *title, unsigned caveats) {
     }
     fputs("<figure><figcaption>", out);
     put_new(title, XML, out);
-    if (caveats) fprintf(out, " <span class=caveat>%s</span>", caveats_text(caveats));
+    for (unsigned one = CAVEAT_EMULATED; one <= CAVEAT_SAME_HOST; one <<= 1) {
+        if (!(caveats.any & one)) continue;
+        fprintf(out, " <span class=caveat>%s%s</span>", caveats.all & one ? "" : "partly ",
+                caveats_text(one));
+    }
     fputs("</figcaption>\n", out);
     return true;
 }

@@ -22,8 +22,21 @@ typedef struct sheet {
 void section_open(sheet *page, const char *heading, const char *hint);
 void section_close(sheet *page);
 
+/* The caveats that hold for any of a figure's rows, and for all. */
+typedef struct caveat_tally {
+    unsigned any;
+    unsigned all;
+} caveat_tally;
+
+#define CAVEAT_TALLY_NEW ((caveat_tally){0, ~0U})
+
+static inline void tally_add(caveat_tally *tally, unsigned caveats) {
+    tally->any |= caveats;
+    tally->all &= caveats;
+}
+
 /* Takes `title`. False, with nothing to draw or close, if the section is full. */
-bool figure_open(sheet *page, json_t *title, unsigned caveats);
+bool figure_open(sheet *page, json_t *title, caveat_tally caveats);
 void figure_close(sheet *page);
 
 /* Each fills its own sections. */

@@ -65,8 +65,9 @@ static void add_wire(json_t *charts, const json_t *document, const json_t *wire)
 }
 
 /* A stack that is ahead of its floor has no part to draw, and its bar ends early. */
-static void put_bar(const json_t *bar, double longest, bool with_file, FILE *out) {
+static void put_bar(const json_t *bar, double longest, bool with_file, unsigned said, FILE *out) {
     const estimate stack = get_estimate(bar, "stack_us");
+    const int decimals = wire_us(bar) < 1 ? 3 : wire_us(bar) < 100 ? 2 : 0;
     fputs("<div class=bar><b>", out);
     put_text(get_text(bar, "name"), XML, out);
     if (with_file) fputs(", ", out);
@@ -76,27 +77,29 @@ static void put_bar(const json_t *bar, double longest, bool with_file, FILE *out
     fputs(stack.value < 0 ? " − " : " + ", out);
     put_new(figure_text((estimate){fabs(stack.value), NAN, NAN}, 1), XML, out);
     fputs(" µs <i>", out);
-    if (!isnan(stack.low)) fprintf(out, "(stack %.3g to %.3g) ", stack.low, stack.high);
+    if (!isnan(stack.low))
+        fprintf(out, "(stack %.*f to %.*f) ", decimals, stack.low, decimals, stack.high);
     fprintf(out,
             "%s</i><div><span class=wire style='width:%.2f%%'></span>"
             "<span class=stack style='width:%.2f%%'></span></div></div>\n",
-            caveats_text((unsigned)get_count(bar, "caveats")),
+            caveats_text((unsigned)get_count(bar, "caveats") & ~said),
             100 * fmax(0, wire_us(bar) + fmin(0, stack.value)) / longest,
             100 * fmax(0, stack.value) / longest);
 }
 
 static void put_chart(sheet *page, const char *title, const json_t *bars) {
     double longest = 1e-9;
-    unsigned caveats = 0;
+    caveat_tally caveats = CAVEAT_TALLY_NEW;
+    bool several = false; /* files */
     size_t i = 0;
     const json_t *bar = NULL;
     json_array_foreach(bars, i, bar) {
         longest = fmax(longest, wire_us(bar) + stack_us(bar));
-        caveats |= (unsigned)get_count(bar, "caveats");
+        several |= !text_is(bar, "file", get_text(json_array_get(bars, 0), "file"));
+        tally_add(&caveats, (unsigned)get_count(bar, "caveats"));
     }
     if (!figure_open(page, json_string(title), caveats)) return;
-    json_array_foreach(bars, i, bar)
-        put_bar(bar, longest, json_array_size(page->files) > 1, page->out);
+    json_array_foreach(bars, i, bar) put_bar(bar, longest, several, caveats.all, page->out);
     fputs(
         "<ul class=key><li><span class='chip wire'></span>wire</li>"
         "<li><span class='chip stack'></span>stack</li></ul>\n",
