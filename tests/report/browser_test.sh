@@ -27,14 +27,14 @@ chart() {
 view sizes.json other.json osu.txt osu_bw.txt srq.json shift.json
 both '.headings[1:7] == ["Latency and bandwidth", "Wire and stack", "Latency tails", "Sweeps", "Rank by rank", "Environment"]'
 both '.verdict[0] | startswith("sizes.json: On tcp, latency")'
-both 'all(.figures[]; .spilt == 0 and .scale > 0.65 and (.caption | test("same host")))'
+both 'all(.figures[]; .spilt == 0 and (.font // 12) >= 9.5 and (.caption | test("same host")))'
 both '.differing | index("kernel") and index("tcp: settings credits") and (index("numa_nodes") | not)'
 chart '^pingpong: median.*partly same host' '.bands == 4 and (.switches | length) == 2 and
-    (.key | index("osu_latency, OSU 7.5 mean") and index("tcp, other.json same host"))'
+    (.key | index("osu_latency, osu.txt, OSU 7.5 mean") and index("tcp, other.json same host"))'
 # OSU's 2.5 us stands where a logarithmic axis has it.
-chart '^pingpong: median' '(.ticks["10"] - .ticks["100"]) as $decade | .ticks["10"] as $ten | .dots[]
-    | select(.title == "osu_latency, OSU 7.5 at 8: 2.50 µs") | .y - $ten - $decade * (4 | log10) | fabs < 0.5'
-chart '^stream: bandwidth' 'any(.dots[]; .title == "osu_bw, OSU 7.5 at 64k: 12.5 GB/s")'
+chart '^pingpong: median' '.ticks["2"] - (.ticks["2"] - .ticks["20"]) * (1.25 | log10) -
+    (.dots | map(select(.title | test("^osu_latency.* at 8: 2.50 µs")))[0].y) | fabs < 0.5'
+chart '^stream: bandwidth' 'any(.dots[]; .title == "osu_bw, osu_bw.txt, OSU 7.5 at 64k: 12.5 GB/s")'
 chart '^pingpong at size 8' '(.bars | length) == 2 and all(.bars[]; .[0] > 0)'
 chart '^incast: at size 8, the tail.*emulated' '(.key | length) == 3'
 chart '^incast: worst latency against srq.*emulated' '(.dots | length) == 3'

@@ -17,7 +17,6 @@ static void print_title(const json_t *record, FILE *out) {
     json_object_foreach(sweep, key, value) {
         fprintf(out, ", %s=%s", key, get_text(sweep, key));
     }
-    if (*get_text(record, "file")) fprintf(out, ", in %s", get_text(record, "file"));
     fputs(":\n", out);
 }
 

@@ -29,7 +29,7 @@ declare -A packages=(
     [fuzz]="clang libclang-rt-14-dev"
     [test]="libgtest-dev libgmock-dev clang-format clang-tidy shellcheck jq iproute2 procps openmpi-bin
             gcc-aarch64-linux-gnu libc6-dev-arm64-cross valgrind libzmq3-dev nftables git
-            man-db"
+            man-db chromium"
 )
 command -v bazel >/dev/null || packages[build]+=" bazel-bootstrap default-jdk-headless"
 

@@ -24,6 +24,7 @@ const char page_style[] =
     "padding:.05rem .4rem;white-space:nowrap}\n"
     "figure>svg{display:block;width:100%;height:auto}\n"
     "svg text{font-size:12px;fill:var(--soft);text-anchor:middle}svg .end{text-anchor:end}\n"
+    "@media(max-width:430px){body{padding:.5rem}figure{padding:.5rem}svg text{font-size:14px}}\n"
     ".rule{stroke:var(--rule)}.band{fill:currentColor;opacity:.18}circle{fill:currentColor}\n"
     ".line,.whisker,.switch{fill:none;stroke:currentColor;stroke-width:1.6}\n"
     ".whisker{opacity:.5}.switch{fill:var(--paper)}\n"
