@@ -15,6 +15,7 @@
 
 static void tidy(char *text) {
     const char *from = strncmp(text, BOM, strlen(BOM)) == 0 ? text + strlen(BOM) : text;
+    if (from == text) from = text = strchrnul(text, '\r'); /* until then nothing moves */
     for (; *from; from++) {
         if (*from != '\r' || from[1] != '\n') *text++ = *from == '\r' ? '\n' : *from;
     }

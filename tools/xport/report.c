@@ -65,14 +65,13 @@ static int report_main(int argc, char **argv) {
         &report_command, (const flag_group[]){{report_flags, &settings}, {0}}, argc, argv);
     if (settings.json + settings.csv + settings.markdown > 1)
         return complain(STATUS_USAGE, "give one of --json, --csv and --markdown");
-    int status = settings.html ? check_page(settings.html) : STATUS_FINE;
+    const int status = settings.html ? check_page(settings.html) : STATUS_FINE;
     if (status) return status;
     if (!paths.count) return complain(STATUS_USAGE, "report needs a file; save one with -o");
     xp_error why;
-    json_t *bundle = bundle_load(&paths, settings.json ? DOCUMENT_WHOLE : DOCUMENT_SKIMMED, &why);
-    status = bundle ? render(bundle, &settings) : complain(STATUS_USAGE, "%s", why.text);
-    json_decref(bundle);
-    return status;
+    static const json_t *volatile bundle; /* kept to the end: freeing it adds a tenth to the time */
+    bundle = bundle_load(&paths, settings.json ? DOCUMENT_WHOLE : DOCUMENT_SKIMMED, &why);
+    return bundle ? render(bundle, &settings) : complain(STATUS_USAGE, "%s", why.text);
 }
 
 const command report_command = {

@@ -78,7 +78,7 @@ static void put_axes(const heat *map) {
     }
     fprintf(map->out,
             "<text x=%d y=%d>to rank</text>"
-            "<text transform='translate(11 %d) rotate(-90)'>from rank</text>\n",
+            "<text transform='translate(14 %d) rotate(-90)'>from rank</text>\n",
             LEFT + SIDE / 2, HEIGHT - 8, TOP + SIDE / 2);
 }
 

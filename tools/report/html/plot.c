@@ -5,7 +5,7 @@
 #include "core/units.h"
 #include "tools/report/grid.h"
 
-enum { WIDTH = 440, HEIGHT = 270, LEFT = 64, RIGHT = 430, TOP = 10, BOTTOM = 228, INSET = 14 };
+enum { WIDTH = 440, HEIGHT = 270, LEFT = 70, RIGHT = 430, TOP = 10, BOTTOM = 228, INSET = 14 };
 enum { X_TICKS_MAX = 8, Y_TICKS_MAX = 7, DOTS_MAX = 64 };
 
 /* What lies outside is no measurement, and would leave the axes without bounds. */
@@ -143,7 +143,7 @@ static void put_x_axis(const frame *self, uint64_t any) {
 static void put_titles(const frame *self) {
     fprintf(self->out, "<text x=%d y=%d>", (LEFT + RIGHT) / 2, HEIGHT - 6);
     put_text(self->axes->x_title, XML, self->out);
-    fprintf(self->out, "</text><text transform='translate(11 %d) rotate(-90)'>%s</text>\n",
+    fprintf(self->out, "</text><text transform='translate(14 %d) rotate(-90)'>%s</text>\n",
             (TOP + BOTTOM) / 2, self->axes->y_title);
 }
 
