@@ -77,8 +77,10 @@ static json_t *switch_between(const json_t *below, const json_t *above) {
 
 static size_t point_at_size(const chart *self, const json_t *before, const json_t *record,
                             plot_point *out) {
-    *out = (plot_point){get_count(record, "size"), self->figure(record),
-                        before ? switch_between(before, record) : NULL};
+    const uint64_t eager_max = get_count(json_object_get(record, "link"), "eager_max");
+    *out = (plot_point){.at = get_count(record, "size"), .y = self->figure(record)};
+    if (before) out->change = switch_between(before, record);
+    if (get_count(before, "size") <= eager_max && eager_max < out->at) out->change_at = eager_max;
     return 1;
 }
 
@@ -132,7 +134,7 @@ static size_t points_of_tail(const chart *self, const json_t *before, const json
                                                          METRIC_MAX};
     (void)self, (void)before;
     for (size_t i = 0; i < COUNT_OF(tail); i++)
-        out[i] = (plot_point){i, metric_estimate(record, tail[i]), NULL};
+        out[i] = (plot_point){.at = i, .y = metric_estimate(record, tail[i])};
     return COUNT_OF(tail);
 }
 
@@ -170,7 +172,7 @@ static size_t point_at_step(const chart *self, const json_t *before, const json_
                             plot_point *out) {
     (void)before;
     const json_t *value = json_object_get(json_object_get(record, "sweep"), self->along);
-    *out = (plot_point){step_of(self->axes.steps, value), self->figure(record), NULL};
+    *out = (plot_point){.at = step_of(self->axes.steps, value), .y = self->figure(record)};
     return out->at < json_array_size(self->axes.steps);
 }
 

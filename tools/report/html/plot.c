@@ -179,9 +179,16 @@ static void put_dot(const frame *self, const plot_line *line, const plot_point *
 
 static void put_switch(const frame *self, const plot_point *point) {
     const plot_point *before = point - 1;
+    const double left = x_of(self, before->at);
+    const double span = x_of(self, point->at) - left;
+    const double top = y_of(self, before->y.value);
+    /* It keeps clear of the dots. */
+    const double share =
+        point->change_at
+            ? fmin(0.9, fmax(fmin(0.5, 8 / span), (x_of(self, point->change_at) - left) / span))
+            : 0.5;
     fprintf(self->out, "<path class=switch d='M%.1f %.1fm0 -5l5 5l-5 5l-5 -5z'><title>",
-            (x_of(self, before->at) + x_of(self, point->at)) / 2,
-            (y_of(self, before->y.value) + y_of(self, point->y.value)) / 2);
+            left + share * span, top + share * (y_of(self, point->y.value) - top));
     put_text(json_string_value(point->change), XML, self->out);
     fputs("</title></path>\n", self->out);
 }

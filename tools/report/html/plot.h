@@ -16,7 +16,8 @@
 typedef struct plot_point {
     uint64_t at; /* a size, or an index into the plot's steps */
     estimate y;
-    json_t *change; /* or NULL: names a switch of protocol since the point before */
+    json_t *change;     /* or NULL: names a switch of protocol since the point before */
+    uint64_t change_at; /* the size past which that happens; 0 if it is not known */
 } plot_point;
 
 typedef struct plot_line {
