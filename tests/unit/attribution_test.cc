@@ -86,6 +86,14 @@ private:
     std::normal_distribution<> normal;
 };
 
+TEST_F(Attribution, DoubtsItselfFirstIfTheCoresWereTaken) {
+    Add(0, "floor-verbs", "pingpong", 8, 4);
+    Add(1, "ucx", "pingpong", 8, 8);
+    EXPECT_THAT(Verdict(), Not(HasSubstr("may be wrong")));
+    json_object_set_new(document, "findings", json_pack("[{ss}]", "rule", "cores-taken"));
+    EXPECT_THAT(Verdict(), testing::StartsWith("Other processes took the ranks' cores"));
+}
+
 TEST_F(Attribution, SplitsLatencyThoughTheMachineDrifts) {
     drift = 1.5;
     Add(0, "floor-verbs", "pingpong", 8, 4);

@@ -182,6 +182,19 @@ static json_t *group_by_wire(const json_t *records) {
     return groups;
 }
 
+static json_t *verdict_on(const json_t *document, const json_t *attribution) {
+    json_t *sentences = attribution_verdict(attribution);
+    const json_t *findings = json_object_get(document, "findings");
+    for (size_t i = 0; i < json_array_size(findings) && json_array_size(sentences); i++) {
+        if (!text_is(json_array_get(findings, i), "rule", "cores-taken")) continue;
+        json_array_insert_new(sentences, 0,
+                              json_string("Other processes took the ranks' cores, so what follows "
+                                          "may be wrong: run it again on idle ones."));
+        break;
+    }
+    return sentences;
+}
+
 void attribute(json_t *document) {
     json_t *records = costed_records(document);
     json_t *groups = group_by_wire(records);
@@ -192,7 +205,7 @@ void attribute(json_t *document) {
     json_t *attribution = json_pack("{so}", "wires", wires);
     json_object_update_new(attribution, fit_sweeps(records));
     json_object_set_new(document, "attribution", attribution);
-    json_object_set_new(document, "verdict", attribution_verdict(attribution));
+    json_object_set_new(document, "verdict", verdict_on(document, attribution));
     json_decref(groups);
     json_decref(records);
 }

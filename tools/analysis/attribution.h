@@ -4,7 +4,8 @@
 
 #include <jansson.h>
 
-/* Adds or replaces "attribution" and "verdict", from the summarised "results" and "hosts" alone. */
+/* Adds or replaces "attribution" and "verdict", from the summarised "results", the "hosts" and the
+ * "findings". */
 void attribute(json_t *document);
 
 /* A new array of sentences. */
