@@ -27,6 +27,12 @@ says '^osu_latency +- +OSU 7.5 +8 +- +2.50 ' "$out"
 says '^osu_bw +- +OSU 7.5 +64k +- +12.5 ' "$out"
 [[ $(grep -B1 '^osu_latency .* 8 ' "$out") =~ ' xport '\ +8\  ]] || fail "size 8 is not together"
 
+exits 0 "$xport" report sizes.json
+! grep -q RNR "$out" || fail "RNR has a column though there was none"
+jq '.results[0].counters.rnr = 3' sizes.json >starved.json
+exits 0 "$xport" report starved.json
+says ' RNR +credit$' "$out"
+
 exits 0 "$xport" report sizes.json other.json
 says '^ +kernel .* 0.0-other$' "$out"
 says '^ +tcp: settings credits +256 +7$' "$out"

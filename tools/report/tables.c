@@ -94,12 +94,20 @@ static void add_counter(grid *table, const json_t *record, const char *name) {
     grid_text(table, text);
 }
 
+/* Stalls are what incast is for; elsewhere they show once a sender has found no buffer. */
+static bool shows_stalls(const json_t *records) {
+    for (size_t i = 0; i < json_array_size(records); i++) {
+        if (get_count(json_object_get(json_array_get(records, i), "counters"), "rnr")) return true;
+    }
+    return !strcmp(get_text(json_array_get(records, 0), "pattern"), "incast");
+}
+
 static size_t choose_columns(const json_t *records, column *out) {
-    const bool fans_in = !strcmp(get_text(json_array_get(records, 0), "pattern"), "incast");
+    const bool stalls = shows_stalls(records);
     size_t count = 0;
     for (size_t i = 0; i < COUNT_OF(result_columns); i++) {
         const column *one = &result_columns[i];
-        if (one->shown == METRICS ? fans_in : shows(records, one->shown)) out[count++] = *one;
+        if (one->shown == METRICS ? stalls : shows(records, one->shown)) out[count++] = *one;
     }
     return count;
 }
