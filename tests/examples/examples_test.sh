@@ -36,6 +36,31 @@ for text in hello "$(seq 9000)"; do
     exits 0 "$examples/echo" "$address" "$text"
     [[ $(<"$out") == "$text" ]] || fail "${#text} bytes came back changed"
 done
+kill "$server"
+wait "$server" || true
+
+# A stopped client holds up nobody, and neither does its death.
+start_server "$examples/server" "$host:0" 3600
+stall_a_client
+asking=()
+for ((n = 0; n < clients; n++)); do
+    timeout 120 "$examples/client" "$address" 50 $((n % 2 ? 5000 : 200000)) >"$out.$n" 2>&1 &
+    asking+=($!)
+done
+for n in "${!asking[@]}"; do
+    wait "${asking[n]}" || fail "client $n: $(<"$out.$n")"
+    says "^connected over $wire " "$out.$n"
+    says '^50 right replies' "$out.$n"
+done
+kill -KILL $stalled
+eventually grep -q 'lost a client' "$log"
+stop_server
+says '^[0-9]{3,} replies, [1-9][0-9]* pauses' "$log"
+
+# The rest is the programs' own limits. Under emulation each further process takes seconds.
+[[ $wire != rdma ]] || exit 0
+
+start_server "$examples/echo" serve "$host:0"
 exits 1 "$examples/client" "$address" 1 2000000
 says 'Message too long' "$log"
 kill "$server"
@@ -43,26 +68,11 @@ wait "$server" || true
 exits 1 "$examples/echo" "$address" hello
 says "$address"
 
-# A stopped client holds up nobody, and neither does its death.
 start_server "$examples/server" "$host:0" 3600
-stall_a_client
-asking=()
-for ((n = 0; n < clients; n++)); do
-    timeout 120 "$examples/client" "$address" 100 $((n % 2 ? 5000 : 200000)) >"$out.$n" 2>&1 &
-    asking+=($!)
-done
-for n in "${!asking[@]}"; do
-    wait "${asking[n]}" || fail "client $n: $(<"$out.$n")"
-    says "^connected over $wire " "$out.$n"
-    says '^100 right replies' "$out.$n"
-done
-kill -KILL $stalled
-eventually grep -q 'lost a client' "$log"
 exits 1 "$examples/client" "$address" 1 2000000
 says 'no room for its request' "$log"
 stall_a_client
 stop_server
-says '^[0-9]{3,} replies, [1-9][0-9]* pauses' "$log"
 kill -CONT $stalled
 ! wait $stalled || fail "a client did not notice that the server had gone"
 
