@@ -92,6 +92,16 @@ typedef enum ucx_phase {
     UCX_PHASE_CLOSING,   /* waiting for `request` and the parcels */
 } ucx_phase;
 
+#define UCX_FETCHED_MAX 16
+
+/* Receives that were read from a peer's memory, and await ucx_control_is_open(). */
+typedef struct ucx_fetched {
+    xp_op *ops[UCX_FETCHED_MAX];
+    size_t bytes;
+    uint32_t count;
+    bool grew; /* in the latest progress call */
+} ucx_fetched;
+
 typedef struct ucx_conn {
     xp_conn base;
     ucp_ep_h ep;
@@ -105,6 +115,7 @@ typedef struct ucx_conn {
     xp_list parcels;
     xp_list offers;
     uint64_t last_ticket;
+    ucx_fetched fetched;
     xp_list changing; /* in ucx_ctx.changing */
     void *request;
     uint64_t deadline_ns;
@@ -129,7 +140,7 @@ struct ucx_ctx {
     bool rechecked;    /* armed, and progress has found nothing since */
     uint32_t spins;    /* calls of progress() since arm() */
     uint32_t refusals; /* times running that UCX would not arm, yet had nothing to do */
-    xp_list changing;  /* connections that are WIRING, LINGERING or CLOSING */
+    xp_list changing;  /* connections that are WIRING, LINGERING or CLOSING, or have `fetched` */
     uint64_t id;       /* random, and not 0 */
     uint64_t workers_made;
     size_t site_count;
@@ -242,6 +253,7 @@ int ucx_offer(xp_conn *base, xp_header header, xp_op *op, bool more);
 /* receive.c */
 ucs_status_t ucx_receive_start(ucx_worker *worker);
 int ucx_fetch(xp_conn *base, xp_op *op, const uint8_t *ticket, size_t ticket_len);
+void ucx_fetched_advance(ucx_conn *conn);
 void ucx_offers_drop(ucx_conn *conn);
 
 #endif

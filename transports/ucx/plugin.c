@@ -44,6 +44,8 @@ __attribute__((noinline)) static void advance_changing(ucx_ctx *ucx) {
         ucx_conn *conn = XP_CONTAINER(node, ucx_conn, changing);
         if (conn->phase == UCX_PHASE_WIRING)
             ucx_setup_advance(conn);
+        else if (conn->phase == UCX_PHASE_OPEN)
+            ucx_fetched_advance(conn);
         else
             ucx_teardown_advance(conn);
     }

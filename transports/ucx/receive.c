@@ -4,6 +4,8 @@
 
 #include "transports/ucx/parcel.h"
 
+#define FETCHED_BYTES_MAX ((size_t)512 << 10)
+
 typedef enum holding {
     HELD_BRIEFLY,    /* the payload, until the callback returns */
     HELD_BY_UCX,     /* the payload, until it is released */
@@ -127,15 +129,45 @@ void ucx_offers_drop(ucx_conn *conn) {
     XP_LIST_EACH(node, &conn->offers) forget(conn, XP_CONTAINER(node, offer, node), false);
 }
 
-static ucs_status_t confirm(const ucx_conn *conn, ucs_status_t status) {
-    if (status != UCS_OK || conn == NULL || !ucx_in_shared_memory(conn->worker)) return status;
-    return ucx_control_is_open(conn) ? UCS_OK : UCS_ERR_CONNECTION_RESET;
+static void confirm(ucx_conn *conn) {
+    if (ucx_control_is_open(conn)) {
+        for (uint32_t i = 0; i < conn->fetched.count; i++) xp_op_done(conn->fetched.ops[i]);
+        xp_conn_wake(&conn->base);
+    } else {
+        xp_conn_lost(&conn->base);
+    }
+    conn->fetched = (ucx_fetched){0};
+}
+
+void ucx_fetched_advance(ucx_conn *conn) {
+    if (conn->fetched.count != 0 && !conn->fetched.grew) confirm(conn);
+    conn->fetched.grew = false;
+    if (conn->fetched.count == 0) xp_list_remove(&conn->changing);
+}
+
+/* Confirming is a system call, so fetches that end one straight after another share it. */
+static void hold_fetched(ucx_conn *conn, xp_op *op) {
+    ucx_fetched *fetched = &conn->fetched;
+    if (!xp_conn_alive(&conn->base)) return;
+    fetched->ops[fetched->count++] = op;
+    fetched->bytes += op->len;
+    fetched->grew = true;
+    if (conn->parcel_count == 1 || fetched->count == UCX_FETCHED_MAX ||
+        fetched->bytes >= FETCHED_BYTES_MAX) {
+        confirm(conn);
+    } else {
+        xp_list_join(&conn->worker->ucx->changing, &conn->changing);
+    }
 }
 
 static void on_fetched(void *request, ucs_status_t status, size_t len, void *arg) {
     (void)len;
-    const ucx_parcel *parcel = arg;
-    ucx_parcel_complete(request, confirm(parcel->conn, status), arg);
+    ucx_parcel *parcel = arg;
+    if (status == UCS_OK && parcel->conn != NULL && ucx_in_shared_memory(parcel->conn->worker)) {
+        hold_fetched(parcel->conn, parcel->op);
+        parcel->op = NULL;
+    }
+    ucx_parcel_complete(request, status, arg);
 }
 
 static int fetch_by_rendezvous(ucx_conn *conn, xp_op *op, offer *waiting) {

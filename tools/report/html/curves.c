@@ -116,7 +116,7 @@ void draw_curves(sheet *page) {
         if (sizes_vary(records) || !(has_tail(first) || json_object_get(first, "sweep"))) {
             if (timed)
                 chart_draw(page, &latency, latency_title(pattern, "median", records), records);
-            if (!timed || sizes_vary(records))
+            if (!timed || (sizes_vary(records) && !json_object_get(page->patterns, "stream")))
                 chart_draw(page, &bytes, json_sprintf("%s: bandwidth", pattern), records);
             if (!timed)
                 chart_draw(page, &messages, json_sprintf("%s: message rate", pattern), records);
