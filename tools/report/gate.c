@@ -69,8 +69,10 @@ static void put_name(const json_t *entry, dialect kind, FILE *out) {
 static void put_cell(const json_t *entry, dialect kind, FILE *out) {
     if (kind == MARKDOWN) fputs("### ", out);
     put_name(entry, kind, out);
-    put_new(json_sprintf(": %s, in %" JSON_INTEGER_FORMAT " rounds%s", get_text(entry, "verdict"),
-                         json_integer_value(json_array_get(json_object_get(entry, "rounds"), 1)),
+    const json_int_t rounds =
+        json_integer_value(json_array_get(json_object_get(entry, "rounds"), 1));
+    put_new(json_sprintf(": %s, in %" JSON_INTEGER_FORMAT " round%s%s", get_text(entry, "verdict"),
+                         rounds, rounds == 1 ? "" : "s",
                          get_flag(entry, "emulated") ? " (emulated)" : ""),
             kind, out);
     fputc('\n', out);

@@ -27,7 +27,8 @@ declare -A packages=(
     [count]="valgrind"
     [ssh]="openssh-server openssh-client"
     [fuzz]="clang libclang-rt-14-dev"
-    [test]="libgtest-dev libgmock-dev clang-format clang-tidy shellcheck jq iproute2 procps openmpi-bin
+    [gtest]="libgtest-dev libgmock-dev"
+    [test]="clang-format clang-tidy shellcheck jq iproute2 procps openmpi-bin
             gcc-aarch64-linux-gnu libc6-dev-arm64-cross valgrind libzmq3-dev nftables git
             man-db chromium"
 )

@@ -12,6 +12,7 @@
 #include "tools/report/html/chart.h"
 
 #define SWEEP_STEPS_MAX 64
+#define BULK_BYTES 16384 /* from here on, a sweep shows bandwidth and not the message rate */
 
 static estimate scaled(estimate figure, double unit) {
     return (estimate){figure.value / unit, figure.low / unit, figure.high / unit};
@@ -195,7 +196,9 @@ static json_t *steps_of(const json_t *records, const char *key) {
 }
 
 static void draw_sweep(sheet *page, const char *pattern, const char *key, const json_t *records) {
-    static const struct {
+    const bool bulk =
+        get_count(json_array_get(records, json_array_size(records) - 1), "size") >= BULK_BYTES;
+    const struct {
         const char *title;
         const char *unit;
         estimate (*figure)(const json_t *record);
@@ -206,7 +209,8 @@ static void draw_sweep(sheet *page, const char *pattern, const char *key, const 
         {"worst latency", "µs", worst, false},
         {"pinned memory, all ranks", "MiB", pinned, true},
         {"receiver not ready", "RNR events", rnr, true},
-        {"message rate", "M msg/s", message_rate, true},
+        {bulk ? "bandwidth" : "message rate", bulk ? "GB/s" : "M msg/s",
+         bulk ? bandwidth : message_rate, true},
     };
     json_t *steps = steps_of(records, key);
     for (size_t i = 0; i < COUNT_OF(figures); i++) {
