@@ -62,6 +62,35 @@ jq -c . "$here/format1/sizes.json" | sed 's/$/\r/; 1s/^/\xef\xbb\xbf/' >compact 
 exits 0 "$xport" report osu.txt sizes.json --csv
 cmp indented.csv "$out" || fail "compact JSON reads differently"
 
+# Only the fixed keys, and a row with too few samples for a median.
+jq -n '{format: 1, results: [{transport: "slow", latency_us: {p50: null}}, {transport: "fast", latency_us: {p50: 1.1, p99: 1.9}}
+    | . + {pattern: "pingpong", wire: "tcp", size: 8, ranks: 2, bytes_per_s: 8000}]}' >bare.json
+exits 0 "$xport" report bare.json --markdown --html page.html
+says '^- pingpong at size 8: 1.10 us on fast\.$' "$out"
+says '^ +fast: the file does not say where it ran$' "$out"
+says 'fast at p99: 1.90 ' page.html
+
+jq '.results = [] | .failures = [{transport: "tcp", cause: "it broke"}]' bare.json >none.json
+exits 0 "$xport" report none.json
+says '^The file has no results' "$out"
+exits 0 "$xport" report none.json --markdown
+says '^- Failed: tcp \(it broke\)' "$out"
+
+jq '.results |= [.[1] | ., .label = "deep again", .env = {A: "b"}]' bare.json >alike.json
+exits 0 "$xport" report alike.json --csv
+says '"\{""A"":""b""\}"' "$out"
+exits 0 "$xport" report alike.json --markdown
+says '^\| fast .* deep again ' "$out"
+
+# Each point of a line counts for its labels, and values that do not fit are owned up to.
+jq '.results |= [range(70) as $n | .[1] | .sweep = {n: "\($n)"} | .emulated = ($n == 5)]' bare.json >long.json
+exits 0 "$xport" report long.json --html page.html
+says 'p99 latency against n, its first values only <span class=caveat>partly emulated' page.html
+
+jq 'del(.files[1])' merged.json >orphans.json
+exits 0 "$xport" report orphans.json --csv
+says '^"other.json",' "$out"
+
 hostile=(hostile-*.json '=<img id=planted>.txt')
 exits 0 "$xport" report "${hostile[@]}" --csv
 says '"'"'=verbs:srq=4" "$out"
@@ -98,4 +127,4 @@ jq '.results = [range(500) as $row | range(20) as $size | .results[0] | del(.rou
     | .transport += ":n=\($row)" | .row = $row | .size = pow(2; $size)] | del(.attribution)' sizes.json >large.json
 exits 0 "$xport" report large.json --csv --html page.html
 (($(wc -l <"$out") == 10001 && $(grep -c '^<tr>.*n=' page.html) == 10000)) || fail "rows are missing"
-says 'further charts are left out' page.html
+says 'Further charts are left out' page.html

@@ -28,16 +28,14 @@ static void add_interval(grid *table, estimate figure, int decimals) {
     }
 }
 
-static void add_split(grid *table, const json_t *wire, const json_t *latency) {
+static void add_split(grid *table, const json_t *wire, const json_t *index, const json_t *latency) {
     const estimate floor = get_estimate(latency, "wire_us");
     start_line(table, latency, wire);
     grid_figure(table, floor, 1);
     add_interval(table, get_estimate(latency, "stack_us"), floor.value < 10 ? 2 : 1);
     for (size_t c = 0; c < COUNT_OF(share_labels); c++) {
         const estimate ratio =
-            get_estimate(find_labelled(json_object_get(wire, "figures"), get_count(latency, "row"),
-                                       share_labels[c]),
-                         "ratio");
+            get_estimate(find_labelled(index, get_count(latency, "row"), share_labels[c]), "ratio");
         add_interval(table, (estimate){100 / ratio.value, 100 / ratio.high, 100 / ratio.low}, 0);
     }
 }
@@ -51,12 +49,14 @@ static void print_splits(const json_t *wires, FILE *out) {
     for (size_t w = 0; w < json_array_size(wires); w++) {
         const json_t *wire = json_array_get(wires, w);
         const json_t *figures = json_object_get(wire, "figures");
+        json_t *index = index_labelled(figures);
         for (size_t i = 0; i < json_array_size(figures); i++) {
             const json_t *figure = json_array_get(figures, i);
             if (!strcmp(get_text(figure, "label"), "latency") && *get_text(figure, "floor")) {
-                add_split(&table, wire, figure);
+                add_split(&table, wire, index, figure);
             }
         }
+        json_decref(index);
     }
     if (json_array_size(table.rows) > 2) {
         fputc('\n', out);

@@ -56,6 +56,14 @@ static bool add_parts(json_t *bundle, json_t *taken, const json_t *merged) {
         json_object_del(records, get_text(part, "file"));
         add_document(bundle, taken, get_text(part, "file"), part);
     }
+    /* Records that name none of the files are kept all the same. */
+    for (void *at = json_object_iter(records); at && json_array_size(parts);
+         at = json_object_iter_next(records, at)) {
+        json_t *part = json_pack("{sO}", "results", json_object_iter_value(at));
+        add_document(bundle, taken,
+                     *json_object_iter_key(at) ? json_object_iter_key(at) : "unnamed", part);
+        json_decref(part);
+    }
     json_decref(records);
     return json_array_size(parts) != 0;
 }

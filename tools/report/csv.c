@@ -12,9 +12,10 @@
 
 /* Keys of a record, its sweep or its parameters. */
 static const char *const facts[] = {
-    "file",  "tool",    "pattern", "transport", "wire",    "scope", "emulated", "from",
-    "to",    "size",    "ranks",   "label",     "stage",   "peers", "window",   "batch",
-    "burst", "senders", "compute", "wait",      "buffers", "touch", "verify",   "latency_is"};
+    "file",   "tool",   "pattern", "transport", "wire",    "scope",     "emulated",
+    "from",   "to",     "size",    "ranks",     "label",   "stage",     "peers",
+    "window", "batch",  "burst",   "senders",   "compute", "wait",      "buffers",
+    "touch",  "verify", "pin",     "mix",       "env",     "latency_is"};
 
 static const char *const links[] = {"device", "mtu"};
 
@@ -51,6 +52,11 @@ static void put_value(const json_t *value, FILE *out) {
     if (json_is_number(value)) fprintf(out, "%.15g", json_number_value(value));
     if (json_is_boolean(value)) fputs(json_is_true(value) ? "true" : "false", out);
     if (json_is_string(value)) put_field(json_string_value(value), out);
+    if (json_object_size(value) || json_array_size(value)) {
+        char *text = must(json_dumps(value, JSON_COMPACT));
+        put_field(text, out);
+        free(text);
+    }
 }
 
 /* Those that are not columns anyway. */

@@ -1,15 +1,21 @@
 #include "tools/report/facets.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
 #include "bench/base/json.h"
 #include "bench/base/must.h"
+#include "tools/analysis/attribution_cost.h"
+#include "tools/analysis/findings.h"
+#include "tools/analysis/summary.h"
 
-static const char *const candidates[] = {"tool",    "stage", "ranks",   "peers",   "window",
-                                         "batch",   "burst", "senders", "compute", "wait",
-                                         "buffers", "touch", "verify",  "mix",     "env"};
+#define ROW_KEY_MAX 64
+
+static const char *const candidates[] = {
+    "tool",    "stage", "ranks",   "peers", "window", "batch", "burst", "senders",
+    "compute", "wait",  "buffers", "touch", "verify", "pin",   "mix",   "env"};
 
 void group_add(json_t *groups, const char *name, json_t *item) {
     if (!json_object_get(groups, name)) json_object_set_new_nocheck(groups, name, json_array());
@@ -21,6 +27,54 @@ json_t *grouped_by(const json_t *items, const char *key) {
     for (size_t i = 0; i < json_array_size(items); i++)
         group_add(groups, get_text(json_array_get(items, i), key), json_array_get(items, i));
     return groups;
+}
+
+static const char *row_key(uint64_t row, const char *label, char key[ROW_KEY_MAX]) {
+    snprintf(key, ROW_KEY_MAX, "%zu %s", (size_t)row, label);
+    return key;
+}
+
+json_t *index_labelled(const json_t *items) {
+    json_t *index = json_object();
+    char key[ROW_KEY_MAX];
+    for (size_t i = json_array_size(items); i--;) {
+        json_t *item = json_array_get(items, i);
+        json_object_set(index, row_key(get_count(item, "row"), get_text(item, "label"), key), item);
+    }
+    return index;
+}
+
+const json_t *find_labelled(const json_t *index, uint64_t row, const char *label) {
+    char key[ROW_KEY_MAX];
+    return json_object_get(index, row_key(row, label, key));
+}
+
+json_t *those_that(const json_t *records, record_test *wanted) {
+    json_t *chosen = json_array();
+    for (size_t i = 0; i < json_array_size(records); i++) {
+        if (wanted(json_array_get(records, i)))
+            json_array_append(chosen, json_array_get(records, i));
+    }
+    return chosen;
+}
+
+bool any_that(const json_t *records, record_test *wanted) {
+    for (size_t i = 0; i < json_array_size(records); i++) {
+        if (wanted(json_array_get(records, i))) return true;
+    }
+    return false;
+}
+
+bool is_usual(const json_t *record) {
+    return !record_is_deep(record) && !is_batched(record) && !text_is(record, "label", "cpu");
+}
+
+bool is_timed(const json_t *record) {
+    return !isnan(typical_latency(record).value);
+}
+
+bool is_mean_only(const json_t *record) {
+    return is_timed(record) && isnan(metric_value(record, METRIC_P50));
 }
 
 typedef struct ranked {
@@ -75,11 +129,8 @@ bool sizes_vary(const json_t *records) {
     return varies(records, "size");
 }
 
-json_t *at_commonest_size(const json_t *all, bool (*wanted)(const json_t *record), tie_break tie) {
-    json_t *records = json_array();
-    for (size_t i = 0; i < json_array_size(all); i++) {
-        if (wanted(json_array_get(all, i))) json_array_append(records, json_array_get(all, i));
-    }
+json_t *at_commonest_size(const json_t *all, record_test *wanted, tie_break tie) {
+    json_t *records = those_that(all, wanted);
     sort_by_size(records);
     size_t best = 0;
     size_t best_count = 0;
@@ -119,6 +170,8 @@ json_t *facets_of(const json_t *records) {
     for (size_t i = 0; i < json_array_size(records); i++)
         json_object_update_missing(facets, json_object_get(json_array_get(records, i), "sweep"));
     if (needs_file(records)) json_object_set(facets, "file", json_null());
+    /* Nothing else tells some of these from the records that `compare` always makes. */
+    if (any_that(records, record_is_deep)) json_object_set(facets, "label", json_null());
     for (size_t i = 0; i < COUNT_OF(candidates); i++) {
         if (varies(records, candidates[i])) json_object_set(facets, candidates[i], json_null());
     }

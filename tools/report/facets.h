@@ -4,6 +4,7 @@
 
 #include <jansson.h>
 #include <stdbool.h>
+#include <stdint.h>
 
 /* Each function that returns JSON returns a new value. */
 
@@ -13,6 +14,21 @@ json_t *grouped_by(const json_t *items, const char *key);
 /* Appends `item` to the array that `groups` has, or now gets, under `name`. */
 void group_add(json_t *groups, const char *name, json_t *item);
 
+/* The first item of each row and label, for find_labelled(), which lends it or gives NULL. */
+json_t *index_labelled(const json_t *items);
+const json_t *find_labelled(const json_t *index, uint64_t row, const char *label);
+
+typedef bool record_test(const json_t *record);
+json_t *those_that(const json_t *records, record_test *wanted);
+bool any_that(const json_t *records, record_test *wanted);
+
+/* Not one that `compare` adds under other conditions: batched, sleeping or deep. */
+bool is_usual(const json_t *record);
+
+/* Whether it has a typical_latency(), and whether that is another tool's mean. */
+bool is_timed(const json_t *record);
+bool is_mean_only(const json_t *record);
+
 /* In place. Records of one size keep their order. */
 void sort_by_size(json_t *records);
 
@@ -20,7 +36,7 @@ bool sizes_vary(const json_t *records);
 
 /* The records that are `wanted`, of the size that most of them have. */
 typedef enum tie_break { SMALLEST, LARGEST } tie_break;
-json_t *at_commonest_size(const json_t *all, bool (*wanted)(const json_t *record), tie_break tie);
+json_t *at_commonest_size(const json_t *all, record_test *wanted, tie_break tie);
 
 /* A set of keys: those swept, and whichever else of the traffic, file and tool varies. */
 json_t *facets_of(const json_t *records);

@@ -17,6 +17,7 @@ static void print_failures(const json_t *document, FILE *out) {
 
 static void print_whole(const json_t *document, FILE *out) {
     print_failures(document, out);
+    print_if_empty(document, out);
     print_document(document, out);
 }
 
@@ -29,6 +30,7 @@ void print_details(const json_t *document, FILE *out) {
     for (size_t i = 0; i < json_array_size(records); i++)
         print_ranks(json_array_get(records, i), out);
     print_failures(document, out);
+    print_if_empty(document, out);
     print_remarks(document, out);
 }
 

@@ -14,7 +14,7 @@ void put_text(const char *text, dialect kind, FILE *out) {
         if (*at < ' ' || *at == 0x7f || wide_control) {
             fputc('?', out);
             at += wide_control;
-        } else if (!strchr(special[kind], *at)) {
+        } else if (!strchr(special[kind], *at) || (at[0] == ':' && at[1] == ' ')) {
             fputc(*at, out);
         } else {
             fprintf(out, kind == XML ? "&#%d;" : "\\%c", *at);

@@ -60,6 +60,11 @@ static void print_imported_row(const json_t *record, FILE *out) {
 
 static void print_row(const json_t *record, FILE *out) {
     const json_t *link = json_object_get(record, "link");
+    if (!json_object_get(record, "placement")) {
+        fprintf(out, "%s: the file does not say where it ran%s", get_text(record, "transport"),
+                get_flag(record, "emulated") ? " (* emulated)" : "");
+        return;
+    }
     fprintf(out, "%s: %s, %s%s", get_text(record, "transport"), get_text(link, "device"),
             get_text(record, "scope"), get_flag(record, "emulated") ? " (* emulated)" : "");
     if (get_count(link, "mtu")) fprintf(out, ", MTU %" PRIu64, get_count(link, "mtu"));
@@ -72,7 +77,9 @@ static void print_rows(const json_t *records, FILE *out) {
     bool said_unregistered = false;
     for (size_t i = 0; i < json_array_size(records); i++) {
         const json_t *record = json_array_get(records, i);
-        if (!i || get_count(record, "row") != get_count(json_array_get(records, i - 1), "row")) {
+        const json_t *before = i ? json_array_get(records, i - 1) : NULL;
+        if (get_count(record, "row") != get_count(before, "row") ||
+            !text_is(before, "transport", get_text(record, "transport"))) {
             char *line =
                 capture(*get_text(record, "tool") ? print_imported_row : print_row, record);
             if (!said || said_unregistered || strcmp(line, said) != 0) fprintf(out, "%s\n", line);
@@ -119,6 +126,11 @@ void print_notes(const json_t *document, FILE *out) {
     if (json_array_size(records) && json_is_false(json_object_get(document, "complete"))) {
         fputs("Incomplete: some rows are missing, or rest on fewer rounds.\n", out);
     }
+}
+
+void print_if_empty(const json_t *document, FILE *out) {
+    if (is_plain_run(document) && !json_array_size(json_object_get(document, "results")))
+        fputs("The file has no results.\n", out);
 }
 
 void print_failure(const json_t *failure, FILE *out) {

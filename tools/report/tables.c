@@ -160,19 +160,9 @@ void print_results(const json_t *document, FILE *out) {
     json_decref(groups);
 }
 
-const json_t *find_labelled(const json_t *records, uint64_t row, const char *label) {
-    for (size_t i = 0; i < json_array_size(records); i++) {
-        const json_t *record = json_array_get(records, i);
-        if (get_count(record, "row") == row && !strcmp(get_text(record, "label"), label)) {
-            return record;
-        }
-    }
-    return NULL;
-}
-
 void print_comparison(const json_t *document, FILE *out) {
     const json_t *records = json_object_get(document, "results");
-    if (!json_array_size(records)) return;
+    json_t *index = index_labelled(records);
     grid table = headed((const char *[]){"transport", "wire", NULL}, comparison_columns,
                         COUNT_OF(comparison_columns));
     for (size_t i = 0; i < json_array_size(records); i++) {
@@ -181,11 +171,11 @@ void print_comparison(const json_t *document, FILE *out) {
         start_line(&table, json_array_get(records, i));
         for (size_t c = 0; c < COUNT_OF(comparison_columns); c++) {
             const column *one = &comparison_columns[c];
-            grid_figure(&table,
-                        metric_estimate(find_labelled(records, row, one->label), one->shown),
+            grid_figure(&table, metric_estimate(find_labelled(index, row, one->label), one->shown),
                         one->unit);
         }
     }
+    json_decref(index);
     grid_finish(&table, out);
     fputs("\nCPU is both ends' time for a 1 KiB ping-pong message, with sleeping waits.\n", out);
 }

@@ -27,14 +27,14 @@ void print_slow_hosts(const json_t *record, FILE *out);
 /* One line for each row, from the records that `xport compare` labels. */
 void print_comparison(const json_t *document, FILE *out);
 
-/* The item of that row and label, or NULL. */
-const json_t *find_labelled(const json_t *records, uint64_t row, const char *label);
-
 /* What attribute() added: the split, the fits and the verdict. Nothing if it added nothing. */
 void print_attribution(const json_t *document, FILE *out);
 
 /* What to know of the figures: each row's wire and placement, and what is missing. */
 void print_notes(const json_t *document, FILE *out);
+
+/* Says so, if a plain run has no results. */
+void print_if_empty(const json_t *document, FILE *out);
 
 void print_failure(const json_t *failure, FILE *out);
 

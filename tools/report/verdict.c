@@ -6,8 +6,6 @@
 #include "bench/base/json.h"
 #include "bench/base/must.h"
 #include "core/units.h"
-#include "tools/analysis/attribution_cost.h"
-#include "tools/analysis/findings.h"
 #include "tools/analysis/summary.h"
 #include "tools/report/advice.h"
 #include "tools/report/facets.h"
@@ -16,10 +14,6 @@
 #include "tools/report/tune.h"
 
 #define LEADERS_MAX 4
-
-static bool is_timed(const json_t *record) {
-    return !isnan(typical_latency(record).value);
-}
 
 static estimate figure_of(const json_t *record) {
     if (is_timed(record)) return typical_latency(record);
@@ -31,8 +25,8 @@ static double score_of(const json_t *record) {
     return is_timed(record) ? figure_of(record).value : -figure_of(record).value;
 }
 
-static bool competes(const json_t *record) {
-    return !record_is_deep(record) && !is_batched(record) && !isnan(score_of(record));
+static bool has_figure(const json_t *record) {
+    return !isnan(score_of(record));
 }
 
 static json_t *take_best(json_t *rivals) {
@@ -53,14 +47,22 @@ static void print_leader(const json_t *record, json_t *facets, FILE *out) {
                                                                                : 1e9),
             PLAIN, out);
     fputs(timed ? " us" : empty ? " M msg/s" : " GB/s", out);
-    fputs(timed && isnan(metric_value(record, METRIC_P50)) ? " (mean) on " : " on ", out);
+    fputs(is_mean_only(record) ? " (mean) on " : " on ", out);
     put_new(full_name(record, facets, ""), PLAIN, out);
     if (caveats_of(record)) fprintf(out, " (%s)", caveats_text(caveats_of(record)));
 }
 
+/* A time is never ranked against a rate, which is all that a row with too few samples has. */
+static json_t *rivals_among(const json_t *records) {
+    json_t *usual = those_that(records, is_usual);
+    json_t *rivals = any_that(usual, is_timed) ? at_commonest_size(usual, is_timed, SMALLEST)
+                                               : at_commonest_size(usual, has_figure, LARGEST);
+    json_decref(usual);
+    return rivals;
+}
+
 static void print_pattern_leaders(const json_t *records, FILE *out) {
-    json_t *rivals = at_commonest_size(records, competes,
-                                       is_timed(json_array_get(records, 0)) ? SMALLEST : LARGEST);
+    json_t *rivals = rivals_among(records);
     json_t *facets = facets_of(rivals);
     const json_t *any = json_array_get(rivals, 0);
     const size_t count = json_array_size(rivals);
@@ -102,6 +104,18 @@ static bool concludes(const json_t *document) {
            json_object_get(document, "advice");
 }
 
+static void print_first_of(const json_t *items, FILE *out) {
+    fputs(get_text(json_array_get(items, 0), "transport"), out);
+    if (json_array_size(items) > 1) fprintf(out, " and %zu more", json_array_size(items) - 1);
+}
+
+static void print_missing(const json_t *rows, const char *how, FILE *out) {
+    if (!json_array_size(rows)) return;
+    fprintf(out, "%s: ", how);
+    print_first_of(rows, out);
+    fprintf(out, " (%s).\n", get_text(json_array_get(rows, 0), "cause"));
+}
+
 static void print_troubles(const json_t *document, FILE *out) {
     size_t i = 0;
     const json_t *one = NULL;
@@ -111,8 +125,8 @@ static void print_troubles(const json_t *document, FILE *out) {
     json_t *rules = new_values(grouped_by(json_object_get(document, "findings"), "rule"));
     json_array_foreach(rules, i, one) {
         const json_t *first = json_array_get(one, 0);
-        fprintf(out, "Finding on %s", get_text(first, "transport"));
-        if (json_array_size(one) > 1) fprintf(out, " and %zu more", json_array_size(one) - 1);
+        fputs("Finding on ", out);
+        print_first_of(one, out);
         fprintf(out, ": %s. Next: %s\n", get_text(first, "evidence"), get_text(first, "next"));
     }
     json_decref(rules);
@@ -120,6 +134,8 @@ static void print_troubles(const json_t *document, FILE *out) {
         fprintf(out, "Problem on %s: %s.\n", get_text(one, "host"), get_text(one, "evidence"));
     }
     if (!i && json_object_get(document, "problems")) fputs("No problems found.\n", out);
+    print_missing(json_object_get(document, "failures"), "Failed", out);
+    print_missing(json_object_get(document, "unavailable"), "Unavailable", out);
     if (json_is_false(json_object_get(document, "complete")))
         fputs("The run is incomplete: some rows are missing, or rest on fewer rounds.\n", out);
 }
@@ -133,6 +149,7 @@ static void print_conclusions(const json_t *document, FILE *out) {
     if (json_object_get(document, "regress")) print_gate_verdict(document, out);
     if (json_object_get(document, "tune")) print_tune_verdict(document, out);
     if (json_object_get(document, "advice")) print_advice(document, out);
+    print_if_empty(document, out);
     print_troubles(document, out);
 }
 

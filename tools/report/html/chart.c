@@ -1,6 +1,5 @@
 #include "tools/report/html/chart.h"
 
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -13,7 +12,7 @@
 typedef struct batch {
     plot_line lines[PLOT_HUES];
     size_t count;
-    const json_t *examples[PLOT_HUES]; /* a record of each line */
+    const json_t *records[PLOT_HUES]; /* of each line */
 } batch;
 
 static json_t *line_name(const chart *kind, const json_t *record, json_t *facets, bool sized) {
@@ -112,12 +111,18 @@ static void choose_style(sheet *page, const batch *all, const char *family, size
 /* A caveat that holds for only some lines is repeated on those. */
 static caveat_tally add_remarks(const chart *kind, batch *all) {
     caveat_tally tally = CAVEAT_TALLY_NEW;
-    for (size_t i = 0; i < all->count; i++) tally_add(&tally, caveats_of(all->examples[i]));
+    unsigned own[PLOT_HUES] = {0};
     for (size_t i = 0; i < all->count; i++) {
-        const json_t *record = all->examples[i];
+        for (size_t r = 0; r < json_array_size(all->records[i]); r++) {
+            const unsigned caveats = caveats_of(json_array_get(all->records[i], r));
+            tally_add(&tally, caveats);
+            own[i] |= caveats;
+        }
+    }
+    for (size_t i = 0; i < all->count; i++) {
         const bool mean =
-            kind->figure == typical_latency && isnan(metric_value(record, METRIC_P50));
-        const char *caveats = caveats_text(caveats_of(record) & ~tally.all);
+            kind->figure == typical_latency && any_that(all->records[i], is_mean_only);
+        const char *caveats = caveats_text(own[i] & ~tally.all);
         snprintf(all->lines[i].remark, sizeof all->lines[i].remark, "%s%s%s", mean ? "mean" : "",
                  mean && *caveats ? ", " : "", caveats);
     }
@@ -137,7 +142,7 @@ static void flush(sheet *page, const chart *kind, json_t *title, batch *all) {
 }
 
 void chart_draw(sheet *page, const chart *kind, json_t *title, const json_t *records) {
-    json_t *families = families_of(kind, records);
+    json_t *families = section_overflows(page) ? NULL : families_of(kind, records);
     batch all = {0};
     const char *family = NULL;
     json_t *lines = NULL;
@@ -155,7 +160,7 @@ void chart_draw(sheet *page, const chart *kind, json_t *title, const json_t *rec
             }
             if (all.count == PLOT_HUES) flush(page, kind, title, &all);
             choose_style(page, &all, family, member++, &line);
-            all.examples[all.count] = json_array_get(members, 0);
+            all.records[all.count] = members;
             all.lines[all.count++] = line;
         }
     }

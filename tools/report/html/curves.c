@@ -5,7 +5,6 @@
 #include "bench/base/must.h"
 #include "core/units.h"
 #include "tools/analysis/attribution_cost.h"
-#include "tools/analysis/findings.h"
 #include "tools/analysis/fit_protocol.h"
 #include "tools/analysis/summary.h"
 #include "tools/report/facets.h"
@@ -45,17 +44,6 @@ static estimate rnr(const json_t *record) {
     return (estimate){text_is(record, "wire", "rdma") ? count : (double)NAN, NAN, NAN};
 }
 
-/* `compare` adds some records under other conditions, each of a single size. */
-static json_t *usual_records(const json_t *records) {
-    json_t *usual = json_array();
-    for (size_t i = 0; i < json_array_size(records); i++) {
-        json_t *record = json_array_get(records, i);
-        if (!record_is_deep(record) && !is_batched(record) && !text_is(record, "label", "cpu"))
-            json_array_append(usual, record);
-    }
-    return usual;
-}
-
 static json_t *latency_title(const char *pattern, const char *what, const json_t *records) {
     const char *sample = get_text(json_array_get(records, 0), "latency_is");
     return json_sprintf("%s: %s of %s", pattern, what, *sample ? sample : "half a round trip");
@@ -90,14 +78,12 @@ static chart against_size(const char *unit, estimate (*figure)(const json_t *)) 
 }
 
 static bool has_tail(const json_t *record) {
-    return !isnan(worst(record).value);
+    return !isnan(worst(record).value) || !isnan(p99(record).value);
 }
 
-static bool any_is_timed(const json_t *records) {
-    for (size_t i = 0; i < json_array_size(records); i++) {
-        if (!isnan(typical_latency(json_array_get(records, i)).value)) return true;
-    }
-    return false;
+/* At one size, the tails or the sweeps say more. */
+static bool is_in_no_other_chart(const json_t *record) {
+    return !has_tail(record) && !json_object_size(json_object_get(record, "sweep"));
 }
 
 void draw_curves(sheet *page) {
@@ -110,11 +96,9 @@ void draw_curves(sheet *page) {
                  "Both axes are logarithmic. A band is the 95% interval over rounds, and ◇ marks a "
                  "switch of protocol. GB/s is 10<sup>9</sup> bytes a second.");
     json_object_foreach(page->patterns, pattern, all) {
-        json_t *records = usual_records(all);
-        const bool timed = any_is_timed(records);
-        const json_t *first = json_array_get(records, 0);
-        /* At one size, the tails or the sweeps say more. */
-        if (sizes_vary(records) || !(has_tail(first) || json_object_get(first, "sweep"))) {
+        json_t *records = those_that(all, is_usual);
+        const bool timed = any_that(records, is_timed);
+        if (sizes_vary(records) || any_that(records, is_in_no_other_chart)) {
             if (timed)
                 chart_draw(page, &latency, latency_title(pattern, "median", records), records);
             if (!timed || (sizes_vary(records) && !json_object_get(page->patterns, "stream")))
@@ -147,7 +131,7 @@ void draw_tails(sheet *page) {
     section_open(page, "Latency tails",
                  "At the size that most rows have. A percentile with too few samples is left out.");
     json_object_foreach(page->patterns, pattern, all) {
-        json_t *usual = usual_records(all);
+        json_t *usual = those_that(all, is_usual);
         json_t *records = at_commonest_size(usual, has_tail, SMALLEST);
         char size[XP_UNIT_TEXT_MAX];
         char what[2 * XP_UNIT_TEXT_MAX];
@@ -174,7 +158,7 @@ static size_t point_at_step(const chart *self, const json_t *before, const json_
     (void)before;
     const json_t *value = json_object_get(json_object_get(record, "sweep"), self->along);
     *out = (plot_point){.at = step_of(self->axes.steps, value), .y = self->figure(record)};
-    return out->at < json_array_size(self->axes.steps);
+    return 1;
 }
 
 /* Quantities go in order, and words stay as they were given. */
@@ -195,9 +179,26 @@ static json_t *steps_of(const json_t *records, const char *key) {
     return steps;
 }
 
-static void draw_sweep(sheet *page, const char *pattern, const char *key, const json_t *records) {
+static json_t *on_steps(const json_t *records, const char *key, const json_t *steps) {
+    json_t *kept = json_array();
+    for (size_t i = 0; i < json_array_size(records); i++) {
+        json_t *record = json_array_get(records, i);
+        if (step_of(steps, facet_of(record, key)) < json_array_size(steps))
+            json_array_append(kept, record);
+    }
+    return kept;
+}
+
+static bool any_has(const json_t *records, estimate (*figure)(const json_t *record)) {
+    for (size_t i = 0; i < json_array_size(records); i++) {
+        if (!isnan(figure(json_array_get(records, i)).value)) return true;
+    }
+    return false;
+}
+
+static void draw_sweep(sheet *page, const char *pattern, const char *key, const json_t *all) {
     const bool bulk =
-        get_count(json_array_get(records, json_array_size(records) - 1), "size") >= BULK_BYTES;
+        get_count(json_array_get(all, json_array_size(all) - 1), "size") >= BULK_BYTES;
     const struct {
         const char *title;
         const char *unit;
@@ -212,15 +213,21 @@ static void draw_sweep(sheet *page, const char *pattern, const char *key, const 
         {bulk ? "bandwidth" : "message rate", bulk ? "GB/s" : "M msg/s",
          bulk ? bandwidth : message_rate, true},
     };
-    json_t *steps = steps_of(records, key);
+    json_t *steps = steps_of(all, key);
+    json_t *records = on_steps(all, key, steps);
+    const char *cut =
+        json_array_size(records) < json_array_size(all) ? ", its first values only" : "";
     for (size_t i = 0; i < COUNT_OF(figures); i++) {
+        if (!any_has(records, figures[i].figure)) continue;
         const chart kind = {{key, figures[i].unit, steps, figures[i].linear},
                             key,
                             point_at_step,
                             figures[i].figure};
-        chart_draw(page, &kind, json_sprintf("%s: %s against %s", pattern, figures[i].title, key),
+        chart_draw(page, &kind,
+                   json_sprintf("%s: %s against %s%s", pattern, figures[i].title, key, cut),
                    records);
     }
+    json_decref(records);
     json_decref(steps);
 }
 

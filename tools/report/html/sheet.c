@@ -8,21 +8,24 @@ void section_open(sheet *page, const char *heading, const char *hint) {
     page->figures = 0;
 }
 
+bool section_overflows(const sheet *page) {
+    return page->figures > SECTION_FIGURES_MAX;
+}
+
 void section_close(sheet *page) {
     if (!page->figures) return;
     fputs("</div>\n", page->out);
-    if (page->figures > SECTION_FIGURES_MAX) {
-        fprintf(
-            page->out,
-            "<p class=hint>%zu further charts are left out. The tables have every result.</p>\n",
-            page->figures - SECTION_FIGURES_MAX);
+    if (section_overflows(page)) {
+        fputs("<p class=hint>Further charts are left out. The tables have every result.</p>\n",
+              page->out);
     }
     fputs("</section>\n", page->out);
 }
 
 bool figure_open(sheet *page, json_t *title, caveat_tally caveats) {
     FILE *out = page->out;
-    if (++page->figures > SECTION_FIGURES_MAX) {
+    page->figures++;
+    if (section_overflows(page)) {
         json_decref(title);
         return false;
     }

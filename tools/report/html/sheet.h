@@ -22,6 +22,9 @@ typedef struct sheet {
 void section_open(sheet *page, const char *heading, const char *hint);
 void section_close(sheet *page);
 
+/* Whether a figure was left out, as all that follow will be. */
+bool section_overflows(const sheet *page);
+
 /* The caveats that hold for any of a figure's rows, and for all. */
 typedef struct caveat_tally {
     unsigned any;

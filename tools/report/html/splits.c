@@ -17,15 +17,6 @@ static double stack_us(const json_t *bar) {
     return get_estimate(bar, "stack_us").value;
 }
 
-static unsigned caveats_in(const json_t *document, const json_t *figure) {
-    const json_t *records = json_object_get(document, "results");
-    for (size_t i = 0; i < json_array_size(records); i++) {
-        const json_t *record = json_array_get(records, i);
-        if (get_count(record, "row") == get_count(figure, "row")) return caveats_of(record);
-    }
-    return 0;
-}
-
 /* Of a sweep over sizes, only the ends are drawn: the smallest ping-pong and the largest stream. */
 static bool is_drawn(const json_t *figure, uint64_t least, uint64_t most) {
     if (isnan(wire_us(figure) + stack_us(figure)) || is_batched(figure)) return false;
@@ -33,22 +24,24 @@ static bool is_drawn(const json_t *figure, uint64_t least, uint64_t most) {
            get_count(figure, "size") == (is_pingpong(figure) ? least : most);
 }
 
-static void add_bar(json_t *charts, const json_t *document, const json_t *wire, json_t *figure) {
+static void add_bar(json_t *charts, const json_t *index, const json_t *wire, json_t *figure) {
+    const json_t *record =
+        find_labelled(index, get_count(figure, "row"), get_text(figure, "label"));
     char size[XP_UNIT_TEXT_MAX];
     json_t *title =
         json_sprintf("%s at size %s: %s", get_text(figure, "pattern"),
                      xp_format_size(get_count(figure, "size"), size),
                      is_pingpong(figure) ? "half a round trip" : "the time of one message");
     json_t *bar = json_copy(figure);
-    json_object_update_new(
-        bar, json_pack("{so ss si}", "name", row_name(figure, wire), "file",
-                       get_text(document, "file"), "caveats", (int)caveats_in(document, figure)));
+    json_object_update_new(bar,
+                           json_pack("{so ss si}", "name", row_name(figure, wire), "file",
+                                     get_text(record, "file"), "caveats", (int)caveats_of(record)));
     group_add(charts, json_string_value(title), bar);
     json_decref(bar);
     json_decref(title);
 }
 
-static void add_wire(json_t *charts, const json_t *document, const json_t *wire) {
+static void add_wire(json_t *charts, const json_t *index, const json_t *wire) {
     const json_t *figures = json_object_get(wire, "figures");
     uint64_t least = UINT64_MAX;
     uint64_t most = 0;
@@ -60,7 +53,7 @@ static void add_wire(json_t *charts, const json_t *document, const json_t *wire)
         most = size > most ? size : most;
     }
     json_array_foreach(figures, i, figure) {
-        if (is_drawn(figure, least, most)) add_bar(charts, document, wire, figure);
+        if (is_drawn(figure, least, most)) add_bar(charts, index, wire, figure);
     }
 }
 
@@ -113,8 +106,10 @@ void draw_splits(sheet *page) {
     const json_t *document = NULL;
     json_array_foreach(page->files, i, document) {
         const json_t *wires = json_object_get(json_object_get(document, "attribution"), "wires");
+        json_t *index = index_labelled(json_object_get(document, "results"));
         for (size_t w = 0; w < json_array_size(wires); w++)
-            add_wire(charts, document, json_array_get(wires, w));
+            add_wire(charts, index, json_array_get(wires, w));
+        json_decref(index);
     }
     section_open(
         page, "Wire and stack",
