@@ -62,6 +62,10 @@ jq -c . "$here/format1/sizes.json" | sed 's/$/\r/; 1s/^/\xef\xbb\xbf/' >compact 
 exits 0 "$xport" report osu.txt sizes.json --csv
 cmp indented.csv "$out" || fail "compact JSON reads differently"
 
+jq '.rounds = 50 | .complete = false | .results[].rounds |= .[:3] | .results[1].rounds |= .[:2]' sizes.json >stopped.json
+exits 0 "$xport" report stopped.json
+says '^Median of 2 to 3 rounds of .* \(an interval takes 6\)' "$out"
+
 # Only the fixed keys, and a row with too few samples for a median.
 jq -n '{format: 1, results: [{transport: "slow", latency_us: {p50: null}}, {transport: "fast", latency_us: {p50: 1.1, p99: 1.9}}
     | . + {pattern: "pingpong", wire: "tcp", size: 8, ranks: 2, bytes_per_s: 8000}]}' >bare.json

@@ -113,6 +113,11 @@ json_t *document_load(const char *path, xp_error *why) {
     return NULL;
 }
 
+double record_rounds(const json_t *record) {
+    const json_t *rounds = json_object_get(record, "rounds");
+    return json_is_array(rounds) ? (double)json_array_size(rounds) : get_real(record, "rounds");
+}
+
 void document_print(const json_t *document, FILE *out) {
     json_dumpf(document, out, JSON_INDENT(1) | JSON_REAL_PRECISION(9));
     fputc('\n', out);

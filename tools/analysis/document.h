@@ -17,6 +17,9 @@ json_t *document_parse(const char *path, const char *text, document_depth depth,
 /* The same from a file, whole, and only if it holds results with their rounds. */
 json_t *document_load(const char *path, xp_error *why);
 
+/* How many a record has, whole or skimmed. NaN if it does not say. */
+double record_rounds(const json_t *record);
+
 void document_print(const json_t *document, FILE *out);
 
 #endif

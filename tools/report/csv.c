@@ -6,6 +6,7 @@
 
 #include "bench/base/json.h"
 #include "bench/base/must.h"
+#include "tools/analysis/document.h"
 #include "tools/analysis/summary.h"
 #include "tools/report/facets.h"
 #include "tools/report/formats.h"
@@ -99,9 +100,7 @@ static void print_line(const json_t *record, json_t *swept, FILE *out) {
         put_number(metric_estimate(record, which).low, out);
         put_number(metric_estimate(record, which).high, out);
     }
-    const json_t *rounds = json_object_get(record, "rounds");
-    put_number(json_is_array(rounds) ? (double)json_array_size(rounds) : get_real(record, "rounds"),
-               out);
+    put_number(record_rounds(record), out);
     for (size_t i = 0; i < COUNT_OF(counters); i++)
         put_number(get_real(json_object_get(record, "counters"), counters[i]), out);
     for (void *at = json_object_iter(swept); at; at = json_object_iter_next(swept, at)) {

@@ -5,6 +5,7 @@
 
 #include "bench/base/json.h"
 #include "core/units.h"
+#include "tools/analysis/document.h"
 #include "tools/analysis/summary.h"
 #include "tools/report/terminal.h"
 
@@ -96,15 +97,29 @@ static void print_rows(const json_t *records, FILE *out) {
     free(said);
 }
 
-static void print_method(const json_t *document, const json_t *first, FILE *out) {
-    const uint64_t rounds = get_count(document, "rounds");
+/* Those that were run, which may be fewer than were planned. */
+static void print_rounds(const json_t *records, FILE *out) {
+    double least = NAN;
+    double most = NAN;
+    for (size_t i = 0; i < json_array_size(records); i++) {
+        least = fmin(least, record_rounds(json_array_get(records, i)));
+        most = fmax(most, record_rounds(json_array_get(records, i)));
+    }
+    fputs("Median of ", out);
+    if (least < most) fprintf(out, "%.0f to ", least);
+    fprintf(out, "%.0f round%s of %s%s.", most, most == 1 ? "" : "s",
+            get_text(json_object_get(json_array_get(records, 0), "params"), "time"),
+            most < 6 ? " (an interval takes 6)" : ", ± its 95% interval");
+}
+
+static void print_method(const json_t *records, FILE *out) {
+    const json_t *first = json_array_get(records, 0);
     const char *sample = get_text(first, "latency_is");
     const bool timed =
         !isnan(metric_value(first, METRIC_MAX)) || !isnan(metric_value(first, METRIC_MEAN));
-    if (rounds) {
-        fprintf(out, "Median of %" PRIu64 " round%s of %s%s.%s", rounds, rounds == 1 ? "" : "s",
-                get_text(json_object_get(first, "params"), "time"),
-                rounds < 6 ? " (an interval takes 6)" : ", ± its 95% interval", timed ? " " : "\n");
+    if (record_rounds(first) > 0) {
+        print_rounds(records, out);
+        fputc(timed ? ' ' : '\n', out);
     }
     if (timed) fprintf(out, "Latency is %s.\n", *sample ? sample : "half a round trip");
 }
@@ -112,7 +127,7 @@ static void print_method(const json_t *document, const json_t *first, FILE *out)
 void print_notes(const json_t *document, FILE *out) {
     const json_t *records = json_object_get(document, "results");
     const json_t *unavailable = json_object_get(document, "unavailable");
-    if (json_array_size(records)) print_method(document, json_array_get(records, 0), out);
+    print_method(records, out);
     print_rows(records, out);
     for (size_t i = 0; i < json_array_size(unavailable); i++) {
         const json_t *row = json_array_get(unavailable, i);
