@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "bench/base/json.h"
+#include "bench/base/must.h"
 #include "core/units.h"
 #include "tools/analysis/attribution_cost.h"
 #include "tools/analysis/summary.h"
@@ -81,12 +82,11 @@ void print_ranking(const json_t *document, FILE *out) {
     const size_t from = is_pingpong(first) ? 0 : 2; /* a stream has no latency */
     grid table = grid_new(4);
     grid_titles(&table, (const char *[]){"transport", "wire", "rank", "cost over first", NULL});
-    for (size_t i = from; i < sizeof columns / sizeof *columns; i++)
-        grid_text(&table, columns[i].heading);
+    for (size_t i = from; i < COUNT_OF(columns); i++) grid_text(&table, columns[i].heading);
     for (size_t row = 0; row < json_array_size(ranking); row++) {
         add_entry(&table, ranking, row);
         const json_t *record = record_of(records, json_array_get(ranking, row));
-        for (size_t i = from; i < sizeof columns / sizeof *columns; i++) {
+        for (size_t i = from; i < COUNT_OF(columns); i++) {
             grid_figure(&table, metric_estimate(record, columns[i].shown), columns[i].unit);
         }
     }

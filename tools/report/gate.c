@@ -47,10 +47,6 @@ static grid differences_of(const json_t *differences) {
     return table;
 }
 
-static void put_table(grid table, dialect kind, FILE *out) {
-    grid_finish_as(&table, kind, out);
-}
-
 static void put_notes(const json_t *owner, dialect kind, FILE *out) {
     const json_t *notes = json_object_get(owner, "notes");
     for (size_t i = 0; i < json_array_size(notes); i++) {
@@ -76,7 +72,8 @@ static void put_cell(const json_t *entry, dialect kind, FILE *out) {
                          get_flag(entry, "emulated") ? " (emulated)" : ""),
             kind, out);
     fputc('\n', out);
-    put_table(figures_of(entry), kind, out);
+    grid table = figures_of(entry);
+    grid_finish_as(&table, kind, out);
     put_notes(entry, kind, out);
 }
 
@@ -107,7 +104,8 @@ static void put_verdict(const json_t *regress, dialect kind, FILE *out) {
 static void put_context(const json_t *regress, dialect kind, FILE *out) {
     const json_t *differences = json_object_get(regress, "differences");
     if (json_array_size(differences)) {
-        put_table(differences_of(differences), kind, out);
+        grid table = differences_of(differences);
+        grid_finish_as(&table, kind, out);
         fputc('\n', out);
     }
     const json_t *missing = json_object_get(regress, "missing");

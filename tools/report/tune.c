@@ -49,11 +49,9 @@ static void add_candidate(grid *table, const char *title, const json_t *candidat
 }
 
 static void print_stages(const json_t *stages, bool emulated, FILE *out) {
-    const char *const heads[] = {"stage", "value",  "",           emulated ? "k msg/s*" : "k msg/s",
-                                 "gain",  "rounds", "pinned MiB", "RNR"};
     grid table = grid_new(3);
-    grid_row(&table);
-    for (size_t i = 0; i < COUNT_OF(heads); i++) grid_text(&table, heads[i]);
+    grid_titles(&table, (const char *[]){"stage", "value", "", emulated ? "k msg/s*" : "k msg/s",
+                                         "gain", "rounds", "pinned MiB", "RNR", NULL});
     for (size_t i = 0; i < json_array_size(stages); i++) {
         const json_t *stage = json_array_get(stages, i);
         const json_t *candidates = json_object_get(stage, "candidates");
