@@ -83,7 +83,8 @@ int __wrap_xp_send(xp_conn *conn, const void *buf, size_t len, xp_mr *mr, unsign
     if (fault_is("drag")) drag();
     if (len == FAULTY_SIZE && sent++ == FAULTY_MESSAGE) {
         if (fault_is("lose")) return 0;
-        if (fault_is("corrupt")) ((uint8_t *)buf)[FAULTY_OFFSET] ^= 1;
+        /* Only rank 0 does, or two ranks would race to report it. */
+        if (fault_is("corrupt") && !dialled) ((uint8_t *)buf)[FAULTY_OFFSET] ^= 1;
     }
     if (len == FAULTY_SIZE && fault_is("slow")) usleep(SLOW_US);
     return __real_xp_send(conn, buf, len, mr, flags, user);
