@@ -80,7 +80,7 @@ void xp_disconnect(xp_conn *conn, unsigned flags) {
 static void finish_drain(xp_conn *conn) {
     if (conn->tx.byes == 2) {
         XP_CONN_FAIL(conn, 0, "drained");
-    } else if (!conn->tx.bye_repeated) {
+    } else if (!conn->tx.bye_repeated && !(conn->tx.due & 1U << XP_UNIT_BYE)) {
         conn->tx.bye_repeated = true;
         xp_conn_owe(conn, XP_UNIT_BYE);
     }

@@ -21,7 +21,8 @@ int ucx_control_send(ucx_conn *conn, ucx_record_kind kind, ucx_record *record) {
     return xp_conn_lost(&conn->base);
 }
 
-/* What the peer sent before it left is delivered first. */
+/* What the peer sent before it left is delivered first. Its DONE counts as leaving, since it then
+ * only lingers for ours, and core may be waiting for a last BYE that will not come. */
 static void on_hang_up(ucx_conn *conn) {
     (void)xp_watch_set(conn->base.ctx, &conn->control, 0);
     conn->peer_done = true;
@@ -48,7 +49,7 @@ static void on_readable(xp_watch *watch, uint32_t events) {
     if (conn->record_len < sizeof *record) return;
     conn->record_len = 0;
     if (le32toh(record->kind) == UCX_RECORD_DONE)
-        conn->peer_done = true;
+        on_hang_up(conn);
     else if (xp_conn_alive(&conn->base))
         ucx_setup_hear(conn, record);
 }
