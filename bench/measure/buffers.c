@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "bench/base/must.h"
+#include "bench/base/textfile.h"
 #include "core/error.h"
 
 #define CACHE_LINE ((size_t)64)
@@ -34,10 +35,15 @@ static size_t stride_of(size_t size) {
     return roundup(MAX(size, 1), CACHE_LINE);
 }
 
+/* Of the cache that one core can use. On AMD, sysconf() adds up those of the whole package. */
+static size_t pool_bytes(void) {
+    char kib[32] = "";
+    textfile_line(kib, sizeof kib, "/sys/devices/system/cpu/cpu0/cache/index3/size");
+    return MAX(2 * strtoul(kib, NULL, 10) * 1024, POOL_BYTES_MIN);
+}
+
 static size_t slot_count(buffer_policy policy, size_t stride) {
-    const long cache = sysconf(_SC_LEVEL3_CACHE_SIZE);
-    const size_t pool = MAX(2 * (size_t)MAX(cache, 0), POOL_BYTES_MIN);
-    const size_t slots = MAX((policy == BUFFERS_HOT ? HOT_BYTES : pool) / stride, 2);
+    const size_t slots = MAX((policy == BUFFERS_HOT ? HOT_BYTES : pool_bytes()) / stride, 2);
     return policy == BUFFERS_POOL ? slots : MIN(slots, IN_FLIGHT_MAX);
 }
 
