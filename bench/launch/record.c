@@ -125,6 +125,15 @@ static const char *scope_of(const json_t *link, const json_t *placement) {
     return "one host";
 }
 
+/* Where QEMU imitates the processor, as in the lab, every wire is emulated. */
+static bool on_emulated_processor(const launch *job) {
+    for (size_t rank = 0; rank < json_array_size(job->placement); rank++) {
+        const char *host = get_text(json_array_get(job->placement, rank), "host");
+        if (strstr(get_text(json_object_get(job->hosts, host), "cpu"), "QEMU TCG")) return true;
+    }
+    return false;
+}
+
 static int describe(json_t *record, const cell *what, launch *job) {
     json_t *link = farthest_link(job);
     const char *earlier = get_text(record, "wire");
@@ -137,8 +146,9 @@ static int describe(json_t *record, const cell *what, launch *job) {
     json_object_update_new(
         record,
         json_pack("{ss ss sb sO? sO sb so sO?}", "wire", get_text(link, "wire"), "scope",
-                  scope_of(link, job->placement), "emulated", get_flag(link, "software"), "link",
-                  link, "placement", job->placement, "shared_cores", job->shared_cores, "params",
+                  scope_of(link, job->placement), "emulated",
+                  get_flag(link, "software") || on_emulated_processor(job), "link", link,
+                  "placement", job->placement, "shared_cores", job->shared_cores, "params",
                   flags_save(param_flags, &params), "settings", part_of(job, 0, "settings")));
     if (what->traffic->latency)
         json_object_set_new(record, "latency_is", json_string(what->traffic->latency));

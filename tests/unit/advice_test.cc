@@ -84,6 +84,8 @@ TEST(Advice, SharedMemoryServesOneHostOnly) {
 
 TEST(Advice, EmulatedRowsFollowRealOnes) {
     EXPECT_EQ(Advise({{"verbs", "rdma", 1, 0, true}, {"tcp", "tcp", 10}}), "tcp=1 verbs=2 -> tcp");
+    EXPECT_EQ(Advise({{"verbs", "rdma", 1, 0, true}, {"tcp", "tcp", 10, 0, true}}),
+              "tcp=1 verbs=2 -> tcp");
 }
 
 TEST(Advice, WhatFailedOrWasNotMeasuredIsNotRecommended) {

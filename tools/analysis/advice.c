@@ -45,6 +45,10 @@ static bool has_failed(const json_t *document, const json_t *record) {
     return false;
 }
 
+bool on_emulated_device(const json_t *row) {
+    return get_flag(row, "emulated") && text_is(row, "wire", "rdma");
+}
+
 static candidate admit(const json_t *document, const json_t *record, metric judged, bool crosses) {
     candidate one = {record, STANDING_BARRED, NULL};
     if (crosses && text_is(record, "wire", "shm")) {
@@ -54,7 +58,7 @@ static candidate admit(const json_t *document, const json_t *record, metric judg
     } else if (!(metric_value(record, judged) > 0)) {
         one.barred = "too few samples for this figure";
     } else {
-        one.tier = get_flag(record, "emulated") ? STANDING_EMULATED : STANDING_REAL;
+        one.tier = on_emulated_device(record) ? STANDING_EMULATED : STANDING_REAL;
     }
     return one;
 }

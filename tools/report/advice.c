@@ -7,6 +7,7 @@
 #include "bench/base/json.h"
 #include "bench/base/must.h"
 #include "core/units.h"
+#include "tools/analysis/advice.h"
 #include "tools/analysis/attribution_cost.h"
 #include "tools/analysis/summary.h"
 #include "tools/report/facets.h"
@@ -101,7 +102,7 @@ static void print_caveats(const json_t *advice, FILE *out) {
         const char *spec = get_text(entry, "transport");
         if (!get_flag(entry, "eligible")) {
             fprintf(out, "%s is not eligible: %s.\n", spec, get_text(entry, "why_not"));
-        } else if (get_flag(entry, "emulated")) {
+        } else if (on_emulated_device(entry)) {
             fprintf(
                 out,
                 "%s is emulated: it ranks after any real wire, and says nothing of an adapter.\n",
