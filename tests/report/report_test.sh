@@ -33,6 +33,8 @@ jq '.results[0].counters.rnr = 3' sizes.json >starved.json
 exits 0 "$xport" report starved.json
 says ' RNR +credit$' "$out"
 
+exits 0 "$xport" report sizes.json other.json osu.txt
+says '^ +settings differ in +sizes.json +other.json$' "$out"
 exits 0 "$xport" report sizes.json other.json
 says '^ +kernel .* 0.0-other$' "$out"
 says '^ +tcp: settings credits +256 +7$' "$out"

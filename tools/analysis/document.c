@@ -10,7 +10,7 @@
 #include "core/error.h"
 
 #define RECORD_DEPTH 3 /* the document, its results, a record */
-#define ROUNDS_START "\"rounds\": ["
+#define ROUNDS_KEY "\"rounds\":"
 
 /* Past the string that opens at `at`. */
 static const char *past_string(const char *at) {
@@ -32,16 +32,24 @@ static const char *past_rounds(const char *at, size_t *count) {
     return at;
 }
 
-/* Raw rounds are most of a file. Those spelled as we save them give way to their number, which is
- * never longer than they were. */
+/* The first item of the rounds that start at `at`, or NULL if none do. */
+static const char *into_rounds(const char *at) {
+    if (strncmp(at, ROUNDS_KEY, strlen(ROUNDS_KEY)) != 0) return NULL;
+    at += strlen(ROUNDS_KEY);
+    at += *at == ' ';
+    return *at == '[' ? at + 1 : NULL;
+}
+
+/* Raw rounds are most of a file. They give way to their number, which is never longer. */
 static char *skim(const char *text) {
     char *const out = must(malloc(strlen(text) + 2));
     char *to = out;
     for (size_t depth = 0; *text;) {
-        if (depth == RECORD_DEPTH && !strncmp(text, ROUNDS_START, strlen(ROUNDS_START))) {
+        const char *const rounds = depth == RECORD_DEPTH ? into_rounds(text) : NULL;
+        if (rounds) {
             size_t count = 0;
-            text = past_rounds(text + strlen(ROUNDS_START), &count);
-            to += sprintf(to, "\"rounds\":%zu", count);
+            text = past_rounds(rounds, &count);
+            to += sprintf(to, ROUNDS_KEY "%zu", count);
             continue;
         }
         if (*text == '[' || *text == '{') depth++;

@@ -54,19 +54,30 @@ typedef struct comparison {
     bool differences_only;
 } comparison;
 
+static bool takes_part(const json_t *column, const json_t *keys) {
+    json_t *flat = json_object_get(column, "flat");
+    for (void *at = json_object_iter(flat); at; at = json_object_iter_next(flat, at)) {
+        if (get_flag(keys, json_object_iter_key(at))) return true;
+    }
+    return false;
+}
+
 /* Takes `columns`. */
 static void print_columns(json_t *columns, comparison how, dialect kind, FILE *out) {
-    grid table = grid_new(GRID_COLUMNS_MAX);
     json_t *keys = json_object();
-    grid_titles(&table, (const char *[]){"", how.title, NULL});
-    for (size_t i = 0; i < json_array_size(columns); i++) {
+    for (size_t i = 0; i < json_array_size(columns); i++)
         json_object_update(keys, json_object_get(json_array_get(columns, i), "flat"));
-        grid_text(&table, get_text(json_array_get(columns, i), "title"));
-    }
     for (void *at = json_object_iter(keys); at; at = json_object_iter_next(keys, at)) {
         json_object_iter_set_new(
             keys, at, json_boolean(differs(columns, json_object_iter_key(at), how.lack_differs)));
     }
+    for (size_t i = json_array_size(columns); i-- > 0 && !how.lack_differs;) {
+        if (!takes_part(json_array_get(columns, i), keys)) json_array_remove(columns, i);
+    }
+    grid table = grid_new(GRID_COLUMNS_MAX);
+    grid_titles(&table, (const char *[]){"", how.title, NULL});
+    for (size_t i = 0; i < json_array_size(columns); i++)
+        grid_text(&table, get_text(json_array_get(columns, i), "title"));
     add_lines(&table, columns, keys, true);
     if (!how.differences_only) add_lines(&table, columns, keys, false);
     if (json_array_size(table.rows) > 1) {
