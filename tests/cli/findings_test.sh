@@ -7,6 +7,7 @@ saved=$TEST_TMPDIR/deep.json
 exits 0 "$xport" compare --deep -t tcp "${quick[@]}" -o "$saved"
 says '^fresh buffers +GB/s +[0-9]' "$out"
 says '^random, 4 senders +median us +[0-9]' "$out"
+says '^These times are not halved' "$out"
 [[ $(grep -c '^tcp: ' "$out") == 1 ]] || fail "the deep rows are among the notes"
 holds '[.results[] | select(.label | startswith("deep")) | .pattern] ==
     ["stream", "stream", "pairs", "incast", "random", "random"]' "$saved"

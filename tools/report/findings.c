@@ -89,6 +89,7 @@ void print_deep(const json_t *document, FILE *out) {
         }
         fputc('\n', out);
         grid_finish(&table, out);
+        fputs("These times are not halved: each runs to the acknowledgement.\n", out);
     }
     json_decref(stacks);
     json_decref(lines);
