@@ -18,8 +18,9 @@
 
 enum { CLIENTS = 3, LONG_RUN_SECONDS = 60, SLACK_KIB = 1024 };
 
-/* On Soft-RoCE, verbs adds up to 64 receive buffers in place of those that the kernel drops. */
-enum { STAND_IN_BYTES = 64 * 8256 };
+/* Soft-RoCE drops the buffer of a half-received message, and verbs covers for it with a spare
+ * until it can be used again. Each client can cause that at once. */
+enum { SRQ_BUFFER_BYTES = 8256, SPARE_BUFFERS = CLIENTS };
 
 typedef struct client {
     pid_t pid;        /* 0 for a free place */
@@ -39,6 +40,7 @@ typedef struct footprint {
     uint64_t resident_kib;
     uint64_t descriptors;
     uint64_t pinned_bytes;
+    uint64_t srq_depth;
 } footprint;
 
 static uint64_t now_ns(void) {
@@ -117,11 +119,11 @@ static uint64_t descriptors(void) {
     return count - 1;
 }
 
-static uint64_t pinned_bytes(xp_ctx *ctx) {
+static uint64_t counter(xp_ctx *ctx, const char *name) {
     xp_counter counters[XP_COUNTERS_MAX];
     const size_t count = xp_counters(ctx, counters, XP_COUNTERS_MAX);
     for (size_t i = 0; i < count; i++) {
-        if (strcmp(counters[i].name, "pinned_bytes") == 0) return counters[i].value;
+        if (strcmp(counters[i].name, name) == 0) return counters[i].value;
     }
     return 0;
 }
@@ -134,28 +136,35 @@ static footprint measure(server *self, const footprint *early, uint64_t settle_n
         talks_step(&self->talks);
     }
     malloc_trim(0);
-    return (footprint){resident_kib(), descriptors(), pinned_bytes(self->talks.ctx)};
+    return (footprint){resident_kib(), descriptors(), counter(self->talks.ctx, "pinned_bytes"),
+                       counter(self->talks.ctx, "srq_depth")};
 }
 
 static void report(const server *self, uint64_t seconds, footprint now) {
     const talks *all = &self->talks;
     printf("%s %4" PRIu64 " s: sent %" PRIu64 ", verified %" PRIu64 " (%" PRIu64
            " MiB); processes %" PRIu64 ", killed %" PRIu64 "; drained %" PRIu64 ", broken %" PRIu64
-           "; resident %" PRIu64 " KiB, descriptors %" PRIu64 ", pinned %" PRIu64 "\n",
+           "; resident %" PRIu64 " KiB, descriptors %" PRIu64 ", pinned %" PRIu64 ", srq %" PRIu64
+           "\n",
            self->spec, seconds, all->sent, all->messages, all->bytes >> 20, self->started,
            self->killed, all->drained, all->broken, now.resident_kib, now.descriptors,
-           now.pinned_bytes);
+           now.pinned_bytes, now.srq_depth);
     fflush(stdout);
 }
 
-/* Pools grow to the busiest moment so far, so only a long run can judge memory. */
+/* Pools grow to the busiest moment so far, so only a long run can judge memory. An SRQ that
+ * doubles under pressure is no leak: srq_max bounds it. */
 static void judge(footprint early, footprint late, bool long_run) {
     if (late.descriptors > early.descriptors) errx(1, "descriptors are not flat");
     if (!long_run) return;
-    if (late.pinned_bytes > early.pinned_bytes + STAND_IN_BYTES) {
+    const uint64_t srq_bytes = (late.srq_depth - early.srq_depth) * SRQ_BUFFER_BYTES;
+    if (late.pinned_bytes >
+        early.pinned_bytes + srq_bytes + (uint64_t)SPARE_BUFFERS * SRQ_BUFFER_BYTES) {
         errx(1, "pinned memory is not flat");
     }
-    if (late.resident_kib > early.resident_kib + SLACK_KIB) errx(1, "resident memory is not flat");
+    if (late.resident_kib > early.resident_kib + srq_bytes / 1024 + SLACK_KIB) {
+        errx(1, "resident memory is not flat");
+    }
 }
 
 static int run_server(char *spec, const char *host, uint64_t seconds) {

@@ -104,6 +104,17 @@ TEST_P(Srq, ItsOnlyBufferSurvivesPeersThatDieInMidMessage) {
     Burst({a, b}, 4, 100);
 }
 
+TEST_P(Srq, PeersThatAbortCostADeepQueueNoMemory) {
+    Start("eager_rdma=off,srq_refill=1");
+    const uint64_t before = Read(server).at("pinned_bytes");
+    for (int i = 0; i < 4; i++) {
+        const Pair pair = Connect(client, server);
+        xp_disconnect(pair.a->conn, XP_ABORT);
+        Until([&] { return pair.a->closed && pair.b->closed; });
+    }
+    EXPECT_EQ(Read(server).at("pinned_bytes"), before);
+}
+
 TEST_P(Srq, OwnQueuesNeverRunDryWhereAskedForOrNeeded) {
     for (const auto &[keys, device] :
          {std::pair{"srq=0", "strict"}, {"", "no_srq"}, {"", "iwarp"}}) {

@@ -1,7 +1,7 @@
 /* Receive queues: the shared one, which grows under pressure, or one for each peer. */
 #include "transports/verbs/verbs.h"
 
-#define STAND_INS_MAX 64U
+#define STAND_INS_MAX 63U
 #define POST_BATCH 64U
 #define OWN_REFILL_MAX 8U
 /* Units outside the credit window that a peer can have on the way at once, besides two for each
@@ -59,7 +59,7 @@ static void arm_limit(verbs_ctx *ctx) {
 int verbs_srq_open(verbs_ctx *ctx) {
     const verbs_settings *const settings = ctx->settings;
     /* Some devices keep one entry back, and some refuse a limit as large as the queue. */
-    const uint32_t spare = ctx->soft_roce ? STAND_INS_MAX : 1;
+    const uint32_t spare = 1 + (ctx->soft_roce ? STAND_INS_MAX : 0);
     struct ibv_srq_init_attr wanted = {
         .attr = {.max_wr = (uint32_t)settings->srq_max + spare, .max_sge = 1}};
     ctx->shared.srq = ibv_create_srq(ctx->pd, &wanted);
@@ -118,13 +118,14 @@ static void replace_lost(verbs_ctx *ctx) {
 }
 
 /* Soft-RoCE drops the buffer of a half-received message, with no completion, when its queue pair
- * fails. It takes buffers in order, so the loss shows once a later one completes. Until then, a
- * stand-in is posted. */
+ * fails. It takes buffers in order, so the loss shows once a later one completes. Until then,
+ * stand-ins are posted, but only if more than half of the queue is in doubt. */
 void verbs_srq_suspect_loss(verbs_ctx *ctx) {
     verbs_rq *const rq = &ctx->shared;
     if (!ctx->soft_roce || !rq->srq) return;
     ctx->suspect_posts = rq->posts;
-    if (++ctx->suspects >= STAND_INS_MAX) return;
+    if (++ctx->suspects <= rq->depth / 2 || ctx->stand_ins == STAND_INS_MAX) return;
+    ctx->stand_ins++;
     rq->posted -= rq->posted > 0;
     replace_lost(ctx);
 }
@@ -140,6 +141,7 @@ static uint64_t oldest_in(const xp_list *conns, uint64_t oldest) {
 void verbs_srq_audit(verbs_ctx *ctx) {
     if (ctx->latest_completed <= ctx->suspect_posts) return;
     ctx->suspects = 0;
+    ctx->stand_ins = 0;
     verbs_pool_reclaim(&ctx->shared.pool,
                        oldest_in(&ctx->conns, oldest_in(&ctx->leaving, ctx->suspect_posts)));
     ctx->shared.posted = verbs_pool_posted_after(&ctx->shared.pool, ctx->suspect_posts);

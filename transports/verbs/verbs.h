@@ -80,6 +80,7 @@ struct verbs_ctx {
     verbs_rq shared;
     bool grown;        /* since the SRQ's limit was last armed */
     uint32_t suspects; /* buffers that may have been lost, all among the first `suspect_posts` */
+    uint32_t stand_ins;
     uint64_t suspect_posts;
     uint64_t latest_completed; /* the post that completed last */
 
