@@ -3,9 +3,13 @@
 #include "core/internal.h"
 #include "core/units.h"
 
-/* An idle connection owes nothing, and a self-paced one that we do not read cannot be heard. */
-static bool waiting(const xp_conn *conn) {
-    if (conn->ctx->self_paced && xp_conn_held(conn) && !conn->rx.fetches) return false;
+/* An idle connection owes nothing. On a self-paced one that we do not read, only the wire can tell
+ * whether the peer answers. */
+static bool waiting(xp_conn *conn) {
+    if (conn->ctx->self_paced && xp_conn_held(conn) && !conn->rx.fetches &&
+        !conn->ctx->transport->silent(conn)) {
+        return false;
+    }
     return conn->state == XP_CONN_DRAINING || conn->tx.ops.first || conn->rx.fetches ||
            conn->tx.blocked || conn->tx.pack_count;
 }

@@ -65,6 +65,10 @@ typedef struct xp_transport {
      * some already. It delivers nothing. It may lower *within_ns to be polled again by then. */
     int (*arm)(xp_ctx *ctx, uint64_t *within_ns);
 
+    /* Only if self_paced, for a connection that we do not read: whether the peer could have sent
+     * since the last call, and has not. */
+    bool (*silent)(xp_conn *conn);
+
     /* Fills all but eager_max, local and peer. */
     int (*describe)(xp_conn *conn, xp_conn_info *out);
     /* Optional: counters and settings beyond core's and the option tables'. */

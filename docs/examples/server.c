@@ -139,7 +139,7 @@ static void on_event(void *arg, const xp_event *e) {
     pace(s, c);
 }
 
-/* The library's `timeout` does not cover a connection that is idle, or that we have paused. */
+/* The library's `timeout` does not cover an idle connection, nor always a paused one. */
 static void on_timer(server *s) {
     client *c;
     LIST_FOREACH(c, &s->clients, link) {

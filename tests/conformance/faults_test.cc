@@ -105,9 +105,21 @@ protected:
         });
     }
 
-    // Four peers take `signal`: in set-up, in mid-stream, in mid-rendezvous and in teardown.
+    // As a server does for back-pressure: it reads nothing until all that it sends has left.
+    void PauseUntilSent(rig_end *end) {
+        OnEvent(end, [end](const xp_event &event) {
+            if (event.type == XP_EVENT_CONNECTED) end_pause(end, true);
+            if (event.type != XP_EVENT_SENT || event.status != 0) return;
+            if (end->events[XP_EVENT_SENT] < end->outbox.count) return;
+            end_pause(end, false);
+            xp_disconnect(end->conn, 0);
+        });
+    }
+
+    // Five peers take `signal`: in set-up, in mid-stream, in mid-rendezvous, in teardown, and while
+    // we do not read them.
     std::vector<rig_end *> Strike(int signal, const std::string &timeout) {
-        for (const char *role : {"request", "message", "offer", "message"}) {
+        for (const char *role : {"request", "message", "offer", "message", "message"}) {
             Spawn(role, signal, "10min");
         }
         rig_node *node = Open("timeout", timeout);
@@ -120,6 +132,9 @@ protected:
         });
         end_send(ends[3], 8, 0);
         DrainOnceSent(ends[3]);
+        end_send(ends[4], 8, 0);
+        OfferMuch(ends[4]);
+        PauseUntilSent(ends[4]);
         SendMix(bystander.a, 11);
         UntilClosed(ends);
 
@@ -164,13 +179,16 @@ TEST_P(Faults, StoppedPeersTimeOut) {
 }
 
 TEST_P(Faults, SlowPeersAreNotTakenForDead) {
-    for (const char *role : {"dawdle", "hold"}) Spawn(role, 3 * TimeoutMs(), Timeout());
+    for (const char *role : {"dawdle", "hold", "hold"}) Spawn(role, 3 * TimeoutMs(), Timeout());
     rig_node *node = Open("timeout", Timeout());
     Connect(node, server);  // so that the peers need not wait for a worker to start
     const std::vector<rig_end *> ends = ConnectAll(node);
     Overfill(ends[0]);
     OfferMuch(ends[1]);
-    for (rig_end *end : ends) DrainOnceSent(end);
+    OfferMuch(ends[2]);
+    DrainOnceSent(ends[0]);
+    DrainOnceSent(ends[1]);
+    PauseUntilSent(ends[2]);
     UntilClosed(ends);
     for (const rig_end *end : ends) {
         EXPECT_EQ(end->status, 0) << end->cause;

@@ -1,7 +1,9 @@
 /* Sockets: listening, connecting, watching and closing. */
+#include <linux/sock_diag.h>
 #include <netinet/tcp.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/ioctl.h>
 
 #include "transports/tcp/tcp.h"
 
@@ -148,6 +150,17 @@ void tcp_disconnect(xp_conn *base) {
     free(conn->in.data);
     free(conn->out.data);
     xp_conn_released(base);
+}
+
+/* A live peer's answers pile up in the socket, but only while that has room. The kernel may close
+ * the window once half of the buffer is used. */
+bool tcp_silent(xp_conn *base) {
+    tcp_conn *const conn = (tcp_conn *)base;
+    const int before = conn->unread;
+    uint32_t memory[SK_MEMINFO_VARS] = {0};
+    ioctl(conn->watch.fd, FIONREAD, &conn->unread);
+    getsockopt(conn->watch.fd, SOL_SOCKET, SO_MEMINFO, memory, &(socklen_t){sizeof memory});
+    return conn->unread == before && memory[SK_MEMINFO_RMEM_ALLOC] < memory[SK_MEMINFO_RCVBUF] / 4;
 }
 
 int tcp_describe(xp_conn *base, xp_conn_info *out) {

@@ -94,6 +94,7 @@ static const xp_transport transport = {
     .fetch = tcp_fetch,
     .progress = tcp_progress,
     .arm = tcp_arm,
+    .silent = tcp_silent,
     .describe = tcp_describe,
     .counters = tcp_counters,
 };

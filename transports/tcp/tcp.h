@@ -55,6 +55,7 @@ typedef struct tcp_conn {
     size_t unit_bytes_max; /* how far into `in` units have reached */
     size_t peeked;         /* bytes that we have read and the socket still holds */
     xp_list parked;        /* in tcp_ctx.parked while we do not read */
+    int unread;            /* bytes in the socket at the last tcp_silent() */
 
     tcp_buffer out; /* what the socket would not take, and the headers of queued payloads */
     tcp_op *first;
@@ -99,6 +100,7 @@ int tcp_check_congestion(xp_ctx *ctx);
 int tcp_listen(xp_ctx *base, xp_address *address);
 int tcp_connect(xp_conn *base);
 void tcp_disconnect(xp_conn *base);
+bool tcp_silent(xp_conn *base);
 int tcp_describe(xp_conn *base, xp_conn_info *out);
 void tcp_rewatch(tcp_conn *conn);
 int tcp_lost(tcp_conn *conn, int code);
