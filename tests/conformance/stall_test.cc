@@ -77,6 +77,18 @@ TEST_P(Stall, PauseInTheHandlerSplitsABatch) {
     Deliver(a, b);
 }
 
+TEST_P(Stall, AnEndThatIsPausedFromTheStartConnects) {
+    rig_end *early = end_connect(client, server->address);
+    end_pause(early, true);
+    Until([&] { return early->connected; });
+    rig_end *far = server->ends;
+    SendMix(far, 3);
+    Settle();
+    EXPECT_EQ(early->inbox.count, 0U);
+    end_pause(early, false);
+    Deliver(far, early);
+}
+
 TEST_P(Stall, PausedEndStillSends) {
     end_pause(b, true);
     SendMix(a, 3);
