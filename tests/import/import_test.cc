@@ -317,6 +317,32 @@ TEST(Pasted, RefusesADamagedRow) {
     EXPECT_TRUE(Refused(kWrite + "4096 100 157.06 34.34 0.0087", 3, "cut short"));
 }
 
+TEST(Pasted, RunsThatDoNotContinueEachOtherAreLabelled) {
+    const auto runs = [](const string &text) {
+        const Imported got(text);
+        string labels;
+        for (size_t i = 0; i < got.size(); i++) labels += get_text(got[i], "run") + string(";");
+        return labels;
+    };
+    EXPECT_EQ(runs(kOsuLatency + "1 2.00\n" + kOsuLatency + "8 3.00\n"), ";;");
+    EXPECT_EQ(runs(kOsuLatency + "1 2.00\n" + kOsuLatency + "1 3.00\n2 4.00\n"), "1;2;2;");
+    const auto send = [](const string &setting, const string &row) {
+        return "Send BW Test\n" + setting + "\n" + kBandwidthHeading + row + "\n";
+    };
+    const string small = "4096 100 0.00 39.06 0.010000";
+    const string large = "8192 100 0.00 78.12 0.010000";
+    EXPECT_EQ(runs(send("Number of qps : 1", small) + send("Number of qps : 8", large)),
+              "1 (qps 1);2 (qps 8);");
+    EXPECT_EQ(runs(send("RX depth : 512", small) + send("TX depth : 128", large)),
+              "1 (side server);2 (side client);");
+}
+
+TEST(Pasted, ATestWithoutRowsIsNotedAndABoldRowIsRead) {
+    const Imported got(kOsuBandwidth + kOsuLatency + "1 2.00\n**2 4.00**\n");
+    EXPECT_EQ(got.size(), 2U);
+    EXPECT_NE(got.note(0).find("Bandwidth Test v5.9\" has no row"), string::npos);
+}
+
 TEST(Pasted, ARoundedZeroIsNotAFigure) {
     const Imported got(kOsuBandwidth + "1 0.00\n2 0.01\n");
     ASSERT_EQ(got.size(), 1U);

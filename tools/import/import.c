@@ -5,6 +5,7 @@
 
 #include "bench/base/must.h"
 #include "tools/import/row.h"
+#include "tools/import/series.h"
 
 static int read_line(table *self, const text_line *line) {
     static const tool_reader *const readers[] = {&osu_reader, &perftest_reader, &imb_reader};
@@ -40,6 +41,7 @@ json_t *import_text(const char *path, const char *text, xp_error *why) {
         rc = read_line(&self, &line);
     }
     table_close(&self);
+    series_label(self.results);
     if (!rc && !self.runs) rc = refuse_empty(&self);
     json_t *notes = json_array_size(self.notes) ? self.notes : NULL;
     json_t *document = rc ? NULL

@@ -26,6 +26,7 @@ static size_t gap_at(const char *at) {
         const size_t len = 2 + strspn(at + 2, "0123456789;?");
         return len + (at[len] != '\0');
     }
+    if (at[0] == '*' && at[1] == '*') return 2; /* bold */
     if ((unsigned char)*at < 0x80) return *at <= ' ' || *at == '#' || *at == '|' || *at == '`';
     for (size_t i = 0; i < COUNT_OF(wide); i++) {
         if (strncmp(at, wide[i], strlen(wide[i])) == 0) return strlen(wide[i]);

@@ -162,12 +162,23 @@ static int read_samples(table *self, const text_line *line) {
     return line->words[line->count - 1][-2] == ',';
 }
 
+/* The two sides of ib_send_bw each time themselves, and name only the queue that they use. */
+static void note_side(table *self) {
+    const json_t *given = json_object_get(self->common, "settings");
+    const bool sends = json_object_get(given, "tx_depth");
+    const bool receives = json_object_get(given, "rx_depth");
+    if (!text_is(self->common, "transport", "ib_send_bw")) return;
+    table_set(self, "settings", "side",
+              sends == receives ? json_null() : json_string(sends ? "client" : "server"));
+}
+
 static int read_heading(table *self, const text_line *line, const char *start) {
     if (self->reader == &perftest_reader && self->perftest.resumes && self->column_count) {
         self->perftest.samples = self->perftest.resumes = self->interrupted = false;
         return 1;
     }
     table_end_run(self);
+    note_side(self);
     return table_heading(self, &perftest_reader, line, start,
                          is_latency(self) ? latency_columns : bandwidth_columns);
 }
@@ -210,17 +221,12 @@ static int check_latency(table *self, const table_row *row) {
                         mean.value, rate.value, self->title);
 }
 
-static bool is_receiver(const table *self) {
-    const json_t *given = json_object_get(self->common, "settings");
-    return json_object_get(given, "rx_depth") && !json_object_get(given, "tx_depth");
-}
-
 static int convert(table *self, const table_row *row, json_t *record) {
     if (is_latency(self)) return check_latency(self, row);
     if (!row->unit) return table_refuse(self, "the table has no column \"BW average\"");
     const figure size = row->of[COLUMN_SIZE], rate = row->of[COLUMN_RATE];
     figure bandwidth = row->of[COLUMN_BANDWIDTH];
-    if (is_receiver(self)) {
+    if (text_is(json_object_get(self->common, "settings"), "side", "server")) {
         table_note(self,
                    "An ib_send_bw server times its own polling, which can overstate a short run: "
                    "prefer the client's figures.");

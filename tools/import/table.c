@@ -111,6 +111,8 @@ void table_end_run(table *self) {
 }
 
 void table_close(table *self) {
+    if (self->common && !self->has_rows)
+        table_note(self, "One \"%.80s\" has no row of figures.", self->title);
     table_end_run(self);
     json_decref(self->common);
     self->common = NULL;

@@ -13,10 +13,10 @@
 
 /* Keys of a record, its sweep or its parameters. */
 static const char *const facts[] = {
-    "file",   "tool",   "pattern", "transport", "wire",    "scope",     "emulated",
-    "from",   "to",     "size",    "ranks",     "label",   "stage",     "peers",
-    "window", "batch",  "burst",   "senders",   "compute", "wait",      "buffers",
-    "touch",  "verify", "pin",     "mix",       "env",     "latency_is"};
+    "file",   "tool",   "pattern", "transport", "wire",    "scope",      "emulated",
+    "from",   "to",     "size",    "ranks",     "label",   "stage",      "peers",
+    "window", "batch",  "burst",   "senders",   "compute", "wait",       "buffers",
+    "touch",  "verify", "pin",     "mix",       "env",     "latency_is", "run"};
 
 static const char *const links[] = {"device", "mtu"};
 

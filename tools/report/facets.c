@@ -14,8 +14,8 @@
 #define ROW_KEY_MAX 64
 
 static const char *const candidates[] = {
-    "tool",    "stage", "ranks",   "peers", "window", "batch", "burst", "senders",
-    "compute", "wait",  "buffers", "touch", "verify", "pin",   "mix",   "env"};
+    "tool",    "run",  "stage",   "ranks", "peers",  "window", "batch", "burst", "senders",
+    "compute", "wait", "buffers", "touch", "verify", "pin",    "mix",   "env"};
 
 void group_add(json_t *groups, const char *name, json_t *item) {
     if (!json_object_get(groups, name)) json_object_set_new_nocheck(groups, name, json_array());
