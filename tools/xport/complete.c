@@ -25,7 +25,8 @@ static void offer_backends(const stem *typed) {
 }
 
 static void offer_key(void *typed, const xp_option_info *option) {
-    if (!strpbrk(option->name, "*<")) offer(typed, "", option->name, "=");
+    /* Of the keys that go to UCX itself, nearly every spec has this one. */
+    offer(typed, "", *option->name == '(' ? "tls" : option->name, "=");
 }
 
 static void offer_specs(stem typed) {
