@@ -27,6 +27,14 @@ says '^osu_latency +- +OSU 7.5 +8 +- +2.50 ' "$out"
 says '^osu_bw +- +OSU 7.5 +64k +- +12.5 ' "$out"
 [[ $(grep -B1 '^osu_latency .* 8 ' "$out") =~ ' xport '\ +8\  ]] || fail "size 8 is not together"
 
+says '^pingpong at size 8, best first: 2.50 us \(mean\) on osu_latency.*us \(mean\) on ' "$out"
+
+# A file has one dash, even if a later one starts at a smaller size.
+jq '.results |= map(select(.size > 8))' sizes.json >first.json
+exits 0 "$xport" report first.json other.json --html page.html
+says "d0' viewBox.*tcp, first.json" page.html
+! grep "d0' viewBox.*other.json" page.html || fail "the second file has the first one's dash"
+
 exits 0 "$xport" report sizes.json
 ! grep -q RNR "$out" || fail "RNR has a column though there was none"
 jq '.results[0].counters.rnr = 3' sizes.json >starved.json
@@ -126,6 +134,7 @@ refuses 'cannot read absent' absent
 refuses 'needs a file'
 refuses 'one of --json' srq.json --csv --json
 refuses 'cannot write' srq.json --html absent/page.html
+refuses 'cannot write -: name a file' srq.json --html -
 refuses 'would replace srq.json' --html srq.json shift.json
 cmp srq.json "$here/format1/srq.json"
 

@@ -73,11 +73,13 @@ static json_t *contrast_evidence(const contrast *rule, const json_t *worse, cons
     json_t *traffic = traffic_of(worse);
     json_t *ours = rule->side(worse);
     json_t *theirs = rule->side(better);
-    json_t *text = json_sprintf(
-        "%s: %s%.4g %s %s, but %.4g %s (%.1f to %.1f times, round by round)",
-        json_string_value(traffic), rate ? "" : figure, metric_value(worse, rule->judged) / unit,
-        rate ? "GB/s" : "us", json_string_value(ours), metric_value(better, rule->judged) / unit,
-        json_string_value(theirs), ratio.low, ratio.high);
+    const double bad = metric_value(worse, rule->judged) / unit;
+    const double good = metric_value(better, rule->judged) / unit;
+    json_t *text =
+        json_sprintf("%s: %s%.*g %s %s, but %.*g %s (%.1f to %.1f times, round by round)",
+                     json_string_value(traffic), rate ? "" : figure, stats_digits(bad), bad,
+                     rate ? "GB/s" : "us", json_string_value(ours), stats_digits(good), good,
+                     json_string_value(theirs), ratio.low, ratio.high);
     json_decref(traffic);
     json_decref(ours);
     json_decref(theirs);

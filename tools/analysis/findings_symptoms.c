@@ -97,9 +97,10 @@ static json_t *dry_tail(const json_t *record, double *strength) {
     if (!(tail.low >= TAIL_RATIO_MIN && worst >= (double)timer_ns / 2e3)) return NULL;
     *strength = tail.value;
     json_t *traffic = traffic_of(record);
+    const double median = metric_value(record, METRIC_P50);
     json_t *text = json_sprintf(
-        "%s: a round's worst is %.4g us against a median of %.4g, and receive buffers ran out",
-        json_string_value(traffic), worst, metric_value(record, METRIC_P50));
+        "%s: a round's worst is %.*g us against a median of %.*g, and receive buffers ran out",
+        json_string_value(traffic), stats_digits(worst), worst, stats_digits(median), median);
     json_decref(traffic);
     return text;
 }

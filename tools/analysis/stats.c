@@ -61,6 +61,10 @@ estimate estimate_exp(estimate logs) {
     return (estimate){exp(logs.value), exp(logs.low), exp(logs.high)};
 }
 
+int stats_digits(double value) {
+    return (int)fmin(fmax(4, floor(log10(value + 0.5)) + 1), 15);
+}
+
 json_t *new_estimate(estimate figure) {
     return json_pack("{so so so}", "value", new_real(figure.value), "low", new_real(figure.low),
                      "high", new_real(figure.high));

@@ -25,6 +25,9 @@ estimate stats_log_ratio(const double *a, const double *b, size_t count, size_t 
 /* From logarithms to ratios. */
 estimate estimate_exp(estimate logs);
 
+/* The precision at which "%.*g" shows four digits, and a large value whole. */
+int stats_digits(double value);
+
 /* {"value", "low", "high"}, and back. */
 json_t *new_estimate(estimate figure);
 estimate get_estimate(const json_t *object, const char *key);

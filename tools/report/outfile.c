@@ -4,6 +4,7 @@
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -49,6 +50,8 @@ static bool draft_open(const char *path, draft *out) {
 }
 
 int outfile_check(const char *path, xp_error *why) {
+    if (!strcmp(path, "-"))
+        return xp_error_set(why, -EINVAL, "cannot write -: name a file, or /dev/stdout");
     if (outfile_is_stream(path)) return access(path, W_OK) ? cannot_write(path, why) : 0;
     draft trial;
     if (!draft_open(path, &trial)) return cannot_write(path, why);

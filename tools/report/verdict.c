@@ -15,39 +15,47 @@
 
 #define LEADERS_MAX 4
 
-static estimate figure_of(const json_t *record) {
+/* With `means`, because a rival has nothing else. */
+static bool by_mean(const json_t *record, bool means) {
+    return means && !isnan(metric_value(record, METRIC_MEAN));
+}
+
+static estimate figure_of(const json_t *record, bool means) {
+    if (by_mean(record, means)) return metric_estimate(record, METRIC_MEAN);
     if (is_timed(record)) return typical_latency(record);
     return metric_estimate(record, get_count(record, "size") ? METRIC_BYTES : METRIC_MESSAGES);
 }
 
 /* Lower is better. */
-static double score_of(const json_t *record) {
-    return is_timed(record) ? figure_of(record).value : -figure_of(record).value;
+static double score_of(const json_t *record, bool means) {
+    return (is_timed(record) ? 1 : -1) * figure_of(record, means).value;
 }
 
 static bool has_figure(const json_t *record) {
-    return !isnan(score_of(record));
+    return !isnan(score_of(record, false));
 }
 
-static json_t *take_best(json_t *rivals) {
+static json_t *take_best(json_t *rivals, bool means) {
     size_t best = 0;
     for (size_t i = 1; i < json_array_size(rivals); i++) {
-        if (score_of(json_array_get(rivals, i)) < score_of(json_array_get(rivals, best))) best = i;
+        if (score_of(json_array_get(rivals, i), means) <
+            score_of(json_array_get(rivals, best), means))
+            best = i;
     }
     json_t *record = json_incref(json_array_get(rivals, best));
     json_array_remove(rivals, best);
     return record;
 }
 
-static void print_leader(const json_t *record, json_t *facets, FILE *out) {
+static void print_leader(const json_t *record, json_t *facets, bool means, FILE *out) {
     const bool timed = is_timed(record);
     const bool empty = !get_count(record, "size");
-    put_new(figure_text((estimate){figure_of(record).value, NAN, NAN}, timed   ? 1
-                                                                       : empty ? 1e6
-                                                                               : 1e9),
+    put_new(figure_text((estimate){figure_of(record, means).value, NAN, NAN}, timed   ? 1
+                                                                              : empty ? 1e6
+                                                                                      : 1e9),
             PLAIN, out);
     fputs(timed ? " us" : empty ? " M msg/s" : " GB/s", out);
-    fputs(is_mean_only(record) ? " (mean) on " : " on ", out);
+    fputs(by_mean(record, means) ? " (mean) on " : " on ", out);
     put_new(full_name(record, facets, ""), PLAIN, out);
     if (caveats_of(record)) fprintf(out, " (%s)", caveats_text(caveats_of(record)));
 }
@@ -66,6 +74,7 @@ static void print_pattern_leaders(const json_t *records, FILE *out) {
     json_t *facets = facets_of(rivals);
     const json_t *any = json_array_get(rivals, 0);
     const size_t count = json_array_size(rivals);
+    const bool means = any_that(rivals, is_mean_only);
     char size[XP_UNIT_TEXT_MAX];
     if (count) {
         fprintf(out, "%s at size %s%s: ", get_text(any, "pattern"),
@@ -73,10 +82,10 @@ static void print_pattern_leaders(const json_t *records, FILE *out) {
     }
     estimate figures[LEADERS_MAX];
     for (size_t i = 0; i < count && i < LEADERS_MAX; i++) {
-        json_t *record = take_best(rivals);
-        figures[i] = figure_of(record);
+        json_t *record = take_best(rivals, means);
+        figures[i] = figure_of(record, means);
         if (i) fputs("; ", out);
-        print_leader(record, facets, out);
+        print_leader(record, facets, means, out);
         json_decref(record);
     }
     if (count > LEADERS_MAX) fprintf(out, "; and %zu more", count - LEADERS_MAX);

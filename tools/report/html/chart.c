@@ -13,6 +13,7 @@ typedef struct batch {
     plot_line lines[PLOT_HUES];
     size_t count;
     const json_t *records[PLOT_HUES]; /* of each line */
+    bool continues;                   /* a figure that had no room for these */
 } batch;
 
 static json_t *line_name(const chart *kind, const json_t *record, json_t *facets, bool sized) {
@@ -98,13 +99,34 @@ static bool style_is_taken(const batch *all, const plot_line *line) {
     return false;
 }
 
-/* A family has a colour, and a later file in it a dash. */
-static void choose_style(sheet *page, const batch *all, const char *family, size_t member,
+/* By a name that does not depend on what else is in the chart. */
+static size_t hue_of(sheet *page, const chart *kind, const json_t *record) {
+    json_t *facets = json_pack("{sn}", "run");
+    json_object_update(facets, json_object_get(record, "sweep"));
+    json_t *name = full_name(record, facets, kind->along);
+    json_t *hue = json_object_get(page->hues, json_string_value(name));
+    if (!hue) {
+        hue = new_count(json_object_size(page->hues) % PLOT_HUES);
+        json_object_set_new(page->hues, json_string_value(name), hue);
+    }
+    json_decref(name);
+    json_decref(facets);
+    return (size_t)json_integer_value(hue);
+}
+
+static size_t dash_of(const sheet *page, const json_t *record) {
+    for (size_t i = 0; i < json_array_size(page->files); i++) {
+        if (text_is(json_array_get(page->files, i), "file", get_text(record, "file")))
+            return i % PLOT_DASHES;
+    }
+    return 0;
+}
+
+/* A row has a colour, and a file a dash. */
+static void choose_style(sheet *page, const chart *kind, const batch *all, const json_t *record,
                          plot_line *line) {
-    if (!json_object_get(page->hues, family))
-        json_object_set_new(page->hues, family, new_count(json_object_size(page->hues)));
-    line->hue = get_count(page->hues, family) % PLOT_HUES;
-    line->dash = member % PLOT_DASHES;
+    line->hue = hue_of(page, kind, record);
+    line->dash = dash_of(page, record);
     while (style_is_taken(all, line)) line->hue = (line->hue + 1) % PLOT_HUES;
 }
 
@@ -129,8 +151,11 @@ static caveat_tally add_remarks(const chart *kind, batch *all) {
     return tally;
 }
 
-static void flush(sheet *page, const chart *kind, json_t *title, batch *all) {
-    if (all->count && figure_open(page, json_incref(title), add_remarks(kind, all))) {
+static void flush(sheet *page, const chart *kind, const json_t *title, batch *all) {
+    if (!all->count) return;
+    json_t *caption =
+        json_sprintf("%s%s", json_string_value(title), all->continues ? ", further rows" : "");
+    if (figure_open(page, caption, add_remarks(kind, all))) {
         plot_draw(&kind->axes, all->lines, all->count, page->out);
         figure_close(page);
     }
@@ -138,7 +163,7 @@ static void flush(sheet *page, const chart *kind, json_t *title, batch *all) {
         for (size_t i = 0; i < line->count; i++) json_decref(line->points[i].change);
         free(line->points);
     }
-    *all = (batch){0};
+    *all = (batch){.continues = true};
 }
 
 void chart_draw(sheet *page, const chart *kind, json_t *title, const json_t *records) {
@@ -147,7 +172,6 @@ void chart_draw(sheet *page, const chart *kind, json_t *title, const json_t *rec
     const char *family = NULL;
     json_t *lines = NULL;
     json_object_foreach(families, family, lines) {
-        size_t member = 0;
         const char *name = NULL;
         json_t *members = NULL;
         if (all.count + json_object_size(lines) > PLOT_HUES) flush(page, kind, title, &all);
@@ -159,7 +183,7 @@ void chart_draw(sheet *page, const chart *kind, json_t *title, const json_t *rec
                 continue;
             }
             if (all.count == PLOT_HUES) flush(page, kind, title, &all);
-            choose_style(page, &all, family, member++, &line);
+            choose_style(page, kind, &all, json_array_get(members, 0), &line);
             all.records[all.count] = members;
             all.lines[all.count++] = line;
         }

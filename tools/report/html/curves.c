@@ -81,6 +81,15 @@ static bool has_tail(const json_t *record) {
     return !isnan(worst(record).value) || !isnan(p99(record).value);
 }
 
+static bool has_median(const json_t *record) {
+    return is_timed(record) && !is_mean_only(record);
+}
+
+static const char *typical_name(const json_t *records) {
+    if (!any_that(records, is_mean_only)) return "median";
+    return any_that(records, has_median) ? "median, or mean where marked," : "mean";
+}
+
 /* At one size, the tails or the sweeps say more. */
 static bool is_in_no_other_chart(const json_t *record) {
     return !has_tail(record) && !json_object_size(json_object_get(record, "sweep"));
@@ -100,7 +109,8 @@ void draw_curves(sheet *page) {
         const bool timed = any_that(records, is_timed);
         if (sizes_vary(records) || any_that(records, is_in_no_other_chart)) {
             if (timed)
-                chart_draw(page, &latency, latency_title(pattern, "median", records), records);
+                chart_draw(page, &latency, latency_title(pattern, typical_name(records), records),
+                           records);
             if (!timed || (sizes_vary(records) && !json_object_get(page->patterns, "stream")))
                 chart_draw(page, &bytes, json_sprintf("%s: bandwidth", pattern), records);
             if (!timed)
@@ -161,6 +171,11 @@ static size_t point_at_step(const chart *self, const json_t *before, const json_
     return 1;
 }
 
+static bool quantity_of(const json_t *value, uint64_t *out) {
+    return xp_parse_size(json_string_value(value), out) ||
+           xp_parse_time(json_string_value(value), out);
+}
+
 /* Quantities go in order, and words stay as they were given. */
 static json_t *steps_of(const json_t *records, const char *key) {
     json_t *steps = json_array();
@@ -169,10 +184,9 @@ static json_t *steps_of(const json_t *records, const char *key) {
         json_t *value = json_object_get(json_object_get(json_array_get(records, i), "sweep"), key);
         if (!json_is_string(value) || step_of(steps, value) < json_array_size(steps)) continue;
         size_t place = json_array_size(steps);
-        for (uint64_t mine = 0, other = 0;
-             place && xp_parse_size(json_string_value(value), &mine) &&
-             xp_parse_size(json_string_value(json_array_get(steps, place - 1)), &other) &&
-             other > mine;)
+        for (uint64_t mine = 0, other = 0; place && quantity_of(value, &mine) &&
+                                           quantity_of(json_array_get(steps, place - 1), &other) &&
+                                           other > mine;)
             place--;
         json_array_insert(steps, place, value);
     }

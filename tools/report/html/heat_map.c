@@ -64,7 +64,8 @@ static void put_cells(const heat *map) {
         put_ranks(map, from);
         fputs(" to ", map->out);
         put_ranks(map, to);
-        fprintf(map->out, ": %.4g µs</title></rect>\n", step_us(map, from, to));
+        fprintf(map->out, ": %.*g µs</title></rect>\n", stats_digits(step_us(map, from, to)),
+                step_us(map, from, to));
     }
     fputs("</g>\n", map->out);
 }

@@ -12,12 +12,15 @@ enum { X_TICKS_MAX = 8, Y_TICKS_MAX = 7, DOTS_MAX = 64 };
 #define Y_MIN 1e-12
 #define Y_MAX 1e15
 
+#define LONE_SPACING 0.04 /* of the width */
+
 /* The ranges are in axis units: log2 of a size, or a step; log10 of a figure, or the figure. */
 typedef struct frame {
     const plot_axes *axes;
     double x_low, x_high;
     double y_low, y_high;
     FILE *out;
+    double lone_share; /* where the present line stands, if all points have the same x */
 } frame;
 
 bool plot_takes(const plot_axes *axes, double y) {
@@ -39,7 +42,7 @@ static double y_unit(const frame *self, double y) {
 
 static double x_of(const frame *self, uint64_t at) {
     const double span = self->x_high - self->x_low;
-    const double share = span > 0 ? (x_unit(self, at) - self->x_low) / span : 0.5;
+    const double share = span > 0 ? (x_unit(self, at) - self->x_low) / span : self->lone_share;
     return LEFT + INSET + share * (RIGHT - LEFT - 2 * INSET);
 }
 
@@ -67,7 +70,7 @@ static void take_in(frame *self, double y) {
 }
 
 static frame frame_around(const plot_axes *axes, const plot_line *lines, size_t count, FILE *out) {
-    frame self = {axes, HUGE_VAL, -HUGE_VAL, HUGE_VAL, 0, out};
+    frame self = {axes, HUGE_VAL, -HUGE_VAL, HUGE_VAL, 0, out, 0.5};
     for (const plot_line *line = lines; line < lines + count; line++) {
         self.x_low = fmin(self.x_low, x_unit(&self, line->points[0].at));
         self.x_high = fmax(self.x_high, x_unit(&self, line->points[line->count - 1].at));
@@ -253,7 +256,10 @@ void plot_draw(const plot_axes *axes, const plot_line *lines, size_t count, FILE
     (axes->linear ? put_linear_axis : put_log_axis)(&self);
     put_x_axis(&self, lines[0].points[0].at);
     put_titles(&self);
-    for (size_t i = 0; i < count; i++) put_line(&self, &lines[i]);
+    for (size_t i = 0; i < count; i++) {
+        self.lone_share = 0.5 + LONE_SPACING * ((double)i - (double)(count - 1) / 2);
+        put_line(&self, &lines[i]);
+    }
     fputs("</svg>\n", out);
     put_key(lines, count, out);
     put_switch_key(&self, lines, count);
