@@ -1,3 +1,5 @@
+#include <sys/resource.h>
+
 #include "tests/verbs/fixture.h"
 
 namespace {
@@ -98,6 +100,22 @@ TEST_P(Rendezvous, TransfersOfOneBufferShareARegistration) {
     });
     EXPECT_EQ(change.at("sent_unregistered"), 5U);
     EXPECT_EQ(change.at("registrations"), 1U);
+}
+
+TEST_P(Rendezvous, AStalledPeerLeavesOthersRoomToPin) {
+    rlimit usual{};
+    getrlimit(RLIMIT_MEMLOCK, &usual);
+    const rlimit common = {8 * MiB, usual.rlim_max};
+    setrlimit(RLIMIT_MEMLOCK, &common);
+    client = OpenWith("");
+    setrlimit(RLIMIT_MEMLOCK, &usual);
+    server = Listen(OpenWith(""));
+    const Pair stalled = Connect(client, server);
+    const Pair other = Connect(client, server);
+    end_pause(stalled.b, true);
+    for (int i = 0; i < 4; i++) end_send(stalled.a, MiB, 0);
+    EXPECT_EQ(stalled.a->posted, 2U);
+    Burst(other, 2, MiB);
 }
 
 TEST_P(Rendezvous, SendsFromReadOnlyMemory) {

@@ -69,10 +69,20 @@ static verbs_loan *find_loan(const verbs_ctx *ctx, const verbs_op *op, int acces
     return NULL;
 }
 
-/* Sends may pin only a share of the limit, or two ends could each leave no room to receive. */
+/* Sends may pin only a share of the limit, or two ends could each leave no room to receive. Half as
+ * much again is kept for peers that have no send under way, so that a stalled one does not stop
+ * them. */
+static uint64_t send_budget(const verbs_ctx *ctx, const verbs_conn *conn) {
+    XP_LIST_EACH(node, &conn->ops) {
+        if (XP_CONTAINER(node, verbs_op, node)->sending) return ctx->send_loans_max;
+    }
+    return ctx->send_loans_max + ctx->send_loans_max / 2;
+}
+
 static int create_loan(verbs_ctx *ctx, verbs_op *op, int access) {
     uint64_t *const loaned = &ctx->loaned[op->sending];
-    if (op->sending && *loaned && *loaned + op->base.len > ctx->send_loans_max) return -EAGAIN;
+    if (op->sending && *loaned && *loaned + op->base.len > send_budget(ctx, conn_of(op)))
+        return -EAGAIN;
     verbs_loan *const loan = malloc(sizeof *loan);
     if (!loan) return xp_error_errno(&ctx->base.error, "cannot allocate a registration");
     *loan = (verbs_loan){.region = verbs_pin(ctx, op->base.buf, op->base.len, access),
