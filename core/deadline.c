@@ -15,10 +15,12 @@ static bool waiting(xp_conn *conn) {
 }
 
 static void keep_in_touch(xp_conn *conn) {
-    /* On a self-paced wire the peer's PING may be stuck behind what we have yet to read. */
-    if (conn->ctx->self_paced && (conn->rx.heard || xp_conn_held(conn))) {
+    /* The peer's PING may be stuck behind what we have yet to read, so it is answered unasked. */
+    const bool reading = conn->rx.heard || (conn->ctx->self_paced && xp_conn_held(conn));
+    if (reading && conn->tx.seq == conn->tx.swept_seq && !conn->ctx->no_spare_receives) {
         xp_conn_owe(conn, XP_UNIT_PONG);
     }
+    conn->tx.swept_seq = conn->tx.seq;
     /* An idle wire notices that it is cut only by sending. */
     if (!conn->rx.heard && !conn->tx.pinged) {
         conn->tx.pinged = true;

@@ -37,6 +37,7 @@ static void complete(xp_conn *conn, xp_op *op, xp_event_type type) {
         conn->ctx->totals.received += event.status == 0;
     } else if (op->len > conn->eager_max) {
         conn->tx.offers--;
+        if (conn->tx.blocked) xp_conn_wake(conn); /* perhaps by a handler of this very pass */
     }
     op->next = conn->ctx->spare_ops;
     conn->ctx->spare_ops = op;

@@ -8,7 +8,6 @@
 #include "core/internal.h"
 
 #define READY_MAX 64
-#define BUSY_POLLS_PER_CLOCK_READ 16U
 
 int xp_loop_watch(xp_ctx *ctx, xp_watch *watch, uint32_t events) {
     struct epoll_event event = {.events = events, .data.ptr = watch};
@@ -88,7 +87,6 @@ static inline void attend(xp_ctx *ctx) {
 
 /* A spinning caller makes no system call for descriptors until the kernel's tick moves on. */
 static inline bool tick_passed(xp_ctx *ctx) {
-    if (ctx->events && ++ctx->busy_polls % BUSY_POLLS_PER_CLOCK_READ) return false;
     const uint64_t now = xp_clock_ns(CLOCK_MONOTONIC_COARSE);
     const bool passed = now != ctx->checked_ns;
     ctx->checked_ns = now;

@@ -40,9 +40,12 @@ int xp_socket_connect(xp_conn *conn, xp_watch *watch) {
     return xp_watch_set(conn->ctx, watch, EPOLLOUT);
 }
 
+/* close() alone would tell the peer nothing while a child of fork() holds the socket too. */
 void xp_socket_close(xp_ctx *ctx, xp_watch *watch) {
+    if (watch->fd < 0) return;
     xp_watch_set(ctx, watch, 0);
-    if (watch->fd >= 0) close(watch->fd);
+    shutdown(watch->fd, SHUT_RDWR);
+    close(watch->fd);
     watch->fd = -1;
 }
 

@@ -67,6 +67,7 @@ typedef struct xp_sender {
     uint8_t byes; /* from the peer: one says that it has all of ours, two that it knows we have all
                      of its */
     bool pinged;
+    uint16_t swept_seq; /* `seq` at the last deadline check */
     uint8_t *pack;
     xp_op_queue ops;
 } xp_sender;
@@ -133,6 +134,8 @@ struct xp_ctx {
     uint32_t offers_max;
     uint32_t unit_messages; /* how many messages the unit being given to send() holds */
     bool self_paced; /* the wire keeps order and stops a sender by itself, so needs no credits */
+    bool no_spare_receives; /* a control unit that the peer has not allowed for breaks the wire */
+    bool closing;           /* inside xp_close() */
     xp_totals totals;
     /* Core's. */
     const struct xp_transport *transport;
@@ -140,11 +143,9 @@ struct xp_ctx {
     xp_handler *handler; /* not NULL inside xp_poll() */
     void *handler_arg;
     int events;
-    uint32_t busy_polls;
     uint32_t unsettled; /* connections being set up or torn down */
     bool armed;
     bool listening;
-    bool closing;
     int epoll_fd;
     xp_watch sweep_timer;
     xp_watch nap_timer;

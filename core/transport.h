@@ -145,6 +145,11 @@ static inline bool xp_conn_held(const xp_conn *conn) {
     return conn->rx.paused || conn->rx.offered;
 }
 
+/* Core has units that the application has yet to take. */
+static inline bool xp_conn_has_backlog(const xp_conn *conn) {
+    return conn->rx.arrived != conn->rx.consumed;
+}
+
 /* An operation has succeeded. One that fails takes its connection with it, by xp_conn_fail(). */
 static inline void xp_op_done(xp_op *op) {
     op->done = true;

@@ -1,4 +1,10 @@
 // Ending connections. The wrappers check that each operation ends exactly once, before CLOSED.
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <csignal>
+
 #include "tests/conformance/fixture.h"
 
 namespace {
@@ -109,6 +115,46 @@ TEST_P(Disconnect, AbortOvertakesAStuckDrain) {
     Until([&] { return b->closed; });
     EXPECT_LT(a->status, 0);
     ExpectSame(a, b);
+}
+
+TEST_P(Disconnect, APausedEndHearsOfAnAbort) {
+    end_pause(b, true);
+    end_send(a, MiB, 0);
+    Settle();
+    xp_disconnect(a->conn, XP_ABORT);
+    ExpectAborted(b);
+}
+
+TEST_P(Disconnect, AForkedChildHoldsNothingOpen) {
+    const Pair other = Connect(client, server);
+    const pid_t child = fork();
+    if (child == 0) {
+        prctl(PR_SET_PDEATHSIG, SIGKILL);
+        for (;;) pause();
+    }
+    ASSERT_GT(child, 0);
+    xp_disconnect(a->conn, 0);
+    xp_disconnect(other.a->conn, XP_ABORT);
+    EXPECT_NO_THROW(Until([&] { return a->closed && b->closed && other.b->closed; }));
+    kill(child, SIGKILL);
+    waitpid(child, nullptr, 0);
+}
+
+// The server learns that one peer has left only as it relays another's message to it.
+TEST_P(Disconnect, AHandlerSendsToAPeerThatHasJustLeft) {
+    const Pair leaver = Connect(Open(), server);
+    OnEvent(b, [&](const xp_event &event) {
+        for (int i = 0; i < 3 && event.type == XP_EVENT_MESSAGE; i++) end_send(leaver.b, 100, 0);
+    });
+    server->stopped = true;
+    end_send(a, 100, 0);
+    Settle();
+    end_send(leaver.a, 100, 0);
+    xp_disconnect(leaver.a->conn, XP_ABORT);
+    Until([&] { return leaver.a->closed; });
+    server->stopped = false;
+    Until([&] { return leaver.b->closed; });
+    Deliver(a, b);
 }
 
 TEST_P(Disconnect, PeerClosesItsContext) {

@@ -179,15 +179,17 @@ TEST_P(Faults, StoppedPeersTimeOut) {
 }
 
 TEST_P(Faults, SlowPeersAreNotTakenForDead) {
-    for (const char *role : {"dawdle", "hold", "hold"}) Spawn(role, 3 * TimeoutMs(), Timeout());
+    for (const char *role : {"dawdle", "hold", "hold", "nap", "nap"})
+        Spawn(role, 3 * TimeoutMs(), Timeout());
     rig_node *node = Open("timeout", Timeout());
     Connect(node, server);  // so that the peers need not wait for a worker to start
     const std::vector<rig_end *> ends = ConnectAll(node);
     Overfill(ends[0]);
     OfferMuch(ends[1]);
     OfferMuch(ends[2]);
-    DrainOnceSent(ends[0]);
-    DrainOnceSent(ends[1]);
+    Overfill(ends[3]);
+    OfferMuch(ends[4]);
+    for (rig_end *end : ends) DrainOnceSent(end);
     PauseUntilSent(ends[2]);
     UntilClosed(ends);
     for (const rig_end *end : ends) {

@@ -1,16 +1,18 @@
 /* A server in a process of its own, for one connection. It prints its address, and then:
  *   peer SPEC HOST:PORT request|message|offer SIGNAL  raises the signal at the first such event
  *   peer SPEC HOST:PORT hold|dawdle MS                holds an offer, or reads slowly, for so long
+ *   peer SPEC HOST:PORT nap MS                        polls only now and then for so long
  * It exits with 0 after a clean close. */
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
+#include <unistd.h>
 
 #include "tests/wrappers/end.h"
 
-enum { PATIENCE_MS = 120000, SIP_MS = 100 };
+enum { PATIENCE_MS = 120000, SIP_MS = 100, NAP_MS = 200 };
 
 typedef struct peer {
     rig_node *node;
@@ -59,6 +61,18 @@ static void take_time(peer *self, rig_end *end) {
     if (end->offered && !end->closed) end_answer(end);
 }
 
+static bool connected(void *arg) {
+    return ((const peer *)arg)->node->ends->connected;
+}
+
+static void nap(peer *self) {
+    rig_run(self->node->rig, connected, self, PATIENCE_MS);
+    for (int spent = 0; spent < self->number && !closed(self); spent += NAP_MS) {
+        usleep(NAP_MS * 1000);
+        rig_poll(self->node, 0);
+    }
+}
+
 static bool serve(peer *self, const char *address) {
     rig_node *node = self->node;
     if (xp_listen(node->ctx, address, node->address, sizeof node->address) != 0) return false;
@@ -76,6 +90,7 @@ static bool serve(peer *self, const char *address) {
     end->hook_arg = self;
     end_accept(end);
     if (plays(self, "hold") || plays(self, "dawdle")) take_time(self, end);
+    if (plays(self, "nap")) nap(self);
     return rig_run(node->rig, closed, self, PATIENCE_MS) && end->status == 0;
 }
 

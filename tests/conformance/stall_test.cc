@@ -89,6 +89,49 @@ TEST_P(Stall, AnEndThatIsPausedFromTheStartConnects) {
     Deliver(far, early);
 }
 
+TEST_P(Stall, ASendThatASentHandlerHadRefusedBecomesWritable) {
+    const Pair pair = Connect(Open("offers", "1"), server);
+    OnEvent(pair.a, [&](const xp_event &event) {
+        if (event.type == XP_EVENT_SENT && event.len == 1) end_send(pair.a, Large(), 0);
+    });
+    end_send(pair.a, 1, 0);
+    end_send(pair.a, Large(), 0);
+    Until([&] { return pair.b->inbox.count == 3; });
+    ExpectSame(pair.a, pair.b);
+}
+
+TEST_P(Stall, AnotherPeersHandlerResumesAConnection) {
+    const Pair narrow = Connect(Open("credits", "1"), server);
+    OnEvent(b, [&](const xp_event & /*event*/) {
+        end_pause(b, true);
+        end_pause(narrow.b, false);
+    });
+    OnEvent(narrow.b, [&](const xp_event & /*event*/) { end_pause(narrow.b, true); });
+    for (size_t len = 0; len < 12; len++) end_send(narrow.a, len, len % 4 == 3 ? 0 : XP_MORE);
+    end_pause(b, true);
+    for (size_t len = 0; len < 12; len++) end_send(a, len, XP_MORE);
+    for (size_t i = 1; i <= 12; i++) {
+        Until([&] { return narrow.b->closed || narrow.b->inbox.count == i; });
+        ASSERT_FALSE(narrow.b->closed) << narrow.b->cause;
+        end_pause(b, false);
+    }
+    ExpectSame(narrow.a, narrow.b);
+}
+
+TEST_P(Stall, AHandlerAnswersAndSendsForAnotherPeer) {
+    const Pair other = Connect(Open(), server);
+    other.b->hold_offers = true;
+    end_send(other.a, MiB, 0);
+    Until([&] { return other.b->offered; });
+    OnEvent(b, [&](const xp_event & /*event*/) {
+        end_answer(other.b);
+        SendMix(other.b, 11);
+    });
+    end_send(a, 1, 0);
+    Deliver(other.a, other.b);
+    Deliver(other.b, other.a);
+}
+
 TEST_P(Stall, PausedEndStillSends) {
     end_pause(b, true);
     SendMix(a, 3);

@@ -13,10 +13,12 @@
 #define READS_PER_TURN 4
 #define GREETING_MAX 256U
 
-/* A pause does not hold up the peer's greeting. */
+/* No credits bound what core keeps aside, so nothing is added to it. A pause does not hold up the
+ * peer's greeting. */
 bool tcp_wants_bytes(const tcp_conn *conn) {
-    return conn->filling || !(conn->payload_next || xp_conn_held(&conn->base)) ||
-           conn->base.state <= XP_CONN_GREETING;
+    const xp_conn *const base = &conn->base;
+    const bool behind = conn->payload_next || xp_conn_held(base) || xp_conn_has_backlog(base);
+    return conn->filling || !behind || base->state <= XP_CONN_GREETING;
 }
 
 int tcp_fetch(xp_conn *base, xp_op *op, const uint8_t *ticket, size_t ticket_len) {

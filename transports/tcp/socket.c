@@ -1,5 +1,6 @@
 /* Sockets: listening, connecting, watching and closing. */
 #include <linux/sock_diag.h>
+#include <linux/sockios.h>
 #include <netinet/tcp.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -131,6 +132,17 @@ int tcp_listen(xp_ctx *base, xp_address *address) {
     return xp_listener_open(&ctx->listener, base, open_socket(base, address), address);
 }
 
+/* A FIN would wait unseen behind bytes that the peer is not reading. xp_close() lets those that
+ * the kernel has taken go on, as the end of a process does. */
+static void reset_if_stuck(const tcp_conn *conn) {
+    const bool aborted = conn->base.cause.code && !conn->base.ctx->closing;
+    int unsent = 0;
+    if (aborted) ioctl(conn->watch.fd, SIOCOUTQNSD, &unsent);
+    if (!conn->full && !unsent) return;
+    const struct sockaddr nowhere = {.sa_family = AF_UNSPEC};
+    connect(conn->watch.fd, &nowhere, sizeof nowhere);
+}
+
 void tcp_disconnect(xp_conn *base) {
     tcp_conn *const conn = (tcp_conn *)base;
     tcp_ctx *const ctx = tcp_ctx_of(conn);
@@ -142,9 +154,7 @@ void tcp_disconnect(xp_conn *base) {
     xp_list_remove(&conn->deferred);
     if (conn->watch.fd >= 0) {
         tcp_discard_peeked(conn);
-        /* An abort resets: a FIN would wait unseen behind bytes that the peer is not reading. */
-        const struct linger reset = {.l_onoff = conn->full};
-        setsockopt(conn->watch.fd, SOL_SOCKET, SO_LINGER, &reset, sizeof reset);
+        reset_if_stuck(conn);
     }
     xp_socket_close(base->ctx, &conn->watch);
     free(conn->in.data);

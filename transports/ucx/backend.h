@@ -49,6 +49,7 @@ typedef enum ucx_record_kind {
     UCX_RECORD_READY,  /* from the passive side: core may now speak */
     UCX_RECORD_FAILED, /* instead of READY; `address` holds a sentence */
     UCX_RECORD_DONE,   /* the sender needs nothing more from the endpoint */
+    UCX_RECORD_BUSY,   /* a PING or PONG is queued behind the sender's transfers */
 } ucx_record_kind;
 
 typedef struct ucx_ctx ucx_ctx;
@@ -71,9 +72,10 @@ typedef struct ucx_worker {
     uint64_t id;
     uint64_t peer_id; /* the context that it was made for; 0 on a network */
     uint32_t conn_count;
-    bool shared;  /* it has served other contexts too */
-    bool retired; /* it takes no further peers: one may have left its queue blocked */
-    bool armed;   /* and nothing has happened on it since */
+    uint32_t turns; /* progress calls that found work */
+    bool shared;    /* it has served other contexts too */
+    bool retired;   /* it takes no further peers: one may have left its queue blocked */
+    bool armed;     /* and nothing has happened on it since */
     xp_watch wakeup;
     xp_list orphans;  /* parcels that UCX still held when their connection went */
     xp_list doors;    /* door.c's */
@@ -111,6 +113,8 @@ typedef struct ucx_conn {
     ucx_phase phase;
     bool ready; /* READY has been sent or heard */
     bool peer_done;
+    bool over_tcp;
+    uint32_t worker_turns; /* its worker's, when the peer last said BUSY */
     uint32_t parcel_count;
     xp_list parcels;
     xp_list offers;
@@ -136,12 +140,14 @@ struct ucx_ctx {
     ucx_conn **slots; /* connections, by the low bits of their keys */
     size_t slot_count;
     xp_list workers;
-    bool stirred;      /* UCX may have work that no descriptor will announce */
-    bool rechecked;    /* armed, and progress has found nothing since */
-    uint32_t spins;    /* calls of progress() since arm() */
-    uint32_t refusals; /* times running that UCX would not arm, yet had nothing to do */
-    xp_list changing;  /* connections that are WIRING, LINGERING or CLOSING, or have `fetched` */
-    uint64_t id;       /* random, and not 0 */
+    const ucx_conn *delivering; /* whose message UCX's callback is handling */
+    xp_list postponed;          /* parcels that wait for that callback's progress call to return */
+    bool stirred;               /* UCX may have work that no descriptor will announce */
+    bool rechecked;             /* armed, and progress has found nothing since */
+    uint32_t spins;             /* calls of progress() since arm() */
+    uint32_t refusals;          /* times running that UCX would not arm, yet had nothing to do */
+    xp_list changing; /* connections that are WIRING, LINGERING or CLOSING, or have `fetched` */
+    uint64_t id;      /* random, and not 0 */
     uint64_t workers_made;
     size_t site_count;
     ucx_site sites[UCX_SITES_MAX];
@@ -172,6 +178,21 @@ static inline void ucx_stir(ucx_worker *worker) {
 static inline bool ucx_peer_is_local(const ucx_conn *conn) {
     char interface[XP_NAME_MAX];
     return xp_address_interface(&conn->base.peer, interface);
+}
+
+/* Runs the application's handler, from a callback of UCX's. */
+static inline void ucx_deliver(ucx_conn *conn, xp_header header, const uint8_t *body) {
+    ucx_ctx *const ucx = ucx_ctx_of(conn->base.ctx);
+    ucx->delivering = conn;
+    xp_conn_deliver(&conn->base, header, body);
+    ucx->delivering = NULL;
+}
+
+/* UCX's TCP transport takes a batch of socket events, and UCX 1.13 aborts if a send fails on a
+ * socket that comes later in it. So a handler's calls for other peers wait until it is through. */
+static inline bool ucx_must_postpone(const ucx_conn *conn) {
+    const ucx_conn *const delivering = ucx_ctx_of(conn->base.ctx)->delivering;
+    return conn->over_tcp && delivering != NULL && delivering != conn;
 }
 
 /* Shared memory lets a receiver read a buffer that its sender has taken back. A sender closes the

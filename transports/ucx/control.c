@@ -3,7 +3,7 @@
 #include <poll.h>
 #include <sys/epoll.h>
 
-#include "transports/ucx/backend.h"
+#include "transports/ucx/parcel.h"
 
 static const char magic[8] = {'x', 'p', 'o', 'r', 't', 'U', 'C', '1'};
 
@@ -12,7 +12,7 @@ bool ucx_control_is_open(const ucx_conn *conn) {
     return conn->control.fd >= 0 && poll(&ended, 1, 0) <= 0;
 }
 
-/* A side sends only a few records, so the socket always has room. */
+/* A side sends only a few records, or one for each deadline check, so the socket has room. */
 int ucx_control_send(ucx_conn *conn, ucx_record_kind kind, ucx_record *record) {
     memcpy(record->magic, magic, sizeof magic);
     record->kind = htole32(kind);
@@ -27,8 +27,15 @@ static void on_hang_up(ucx_conn *conn) {
     (void)xp_watch_set(conn->base.ctx, &conn->control, 0);
     conn->peer_done = true;
     for (int round = 0; conn->ep != NULL && round < UCX_DRAIN_ROUNDS_MAX; round++)
-        if (ucp_worker_progress(conn->worker->handle) == 0) break;
+        if (!ucx_worker_progress(conn->worker)) break;
     xp_conn_lost(&conn->base);
+}
+
+/* UCX does not tell how far a transfer has come. A live peer and a busy worker stand for that. */
+static void on_busy(ucx_conn *conn) {
+    if (conn->phase != UCX_PHASE_OPEN) return;
+    conn->base.rx.heard |= conn->worker->turns != conn->worker_turns;
+    conn->worker_turns = conn->worker->turns;
 }
 
 static void on_readable(xp_watch *watch, uint32_t events) {
@@ -50,6 +57,8 @@ static void on_readable(xp_watch *watch, uint32_t events) {
     conn->record_len = 0;
     if (le32toh(record->kind) == UCX_RECORD_DONE)
         on_hang_up(conn);
+    else if (le32toh(record->kind) == UCX_RECORD_BUSY)
+        on_busy(conn);
     else if (xp_conn_alive(&conn->base))
         ucx_setup_hear(conn, record);
 }

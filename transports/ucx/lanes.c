@@ -72,7 +72,8 @@ int ucx_lanes_check(ucx_conn *conn) {
                                 "rule out: use an address of the device that you want",
                                 lane->transport, lane->device);
     }
-    if (found.all[0].wire != XP_WIRE_TCP) conn->base.unit_max = ucx_ctx_of(ctx)->segment_unit_max;
+    conn->over_tcp = found.all[0].wire == XP_WIRE_TCP;
+    if (!conn->over_tcp) conn->base.unit_max = ucx_ctx_of(ctx)->segment_unit_max;
     if (found.all[0].wire == XP_WIRE_RDMA && ctx->rdma_device[0] == '\0')
         ctx->rdma_port = name_device(&found.all[0], ctx->rdma_device);
     return 0;

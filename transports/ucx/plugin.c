@@ -5,7 +5,7 @@
 #include <sys/random.h>
 
 #include "core/clock.h"
-#include "transports/ucx/backend.h"
+#include "transports/ucx/parcel.h"
 
 /* Over TCP, UCX writes up to its 64 KiB receive segment in one system call. */
 #define TCP_UNIT_MAX (60U * 1024)
@@ -21,6 +21,7 @@ static int ucx_open(xp_ctx *ctx) {
     ucx_host_restore();
     xp_list_init(&ucx->changing);
     xp_list_init(&ucx->workers);
+    xp_list_init(&ucx->postponed);
     if (getrandom(&ucx->id, sizeof ucx->id, 0) < 0)
         return xp_error_errno(&ctx->error, "cannot name the context");
     ucx->id |= 1;
@@ -75,7 +76,7 @@ static bool ucx_progress(xp_ctx *ctx) {
     ucx->stirred = false;
     XP_LIST_EACH(node, &ucx->workers) {
         ucx_worker *worker = XP_CONTAINER(node, ucx_worker, node);
-        if (ucp_worker_progress(worker->handle) == 0) continue;
+        if (!ucx_worker_progress(worker)) continue;
         ucx_stir(worker);
         ucx->rechecked = false;
         ucx->refusals = 0;

@@ -44,7 +44,7 @@ static ucs_status_t on_unit(void *worker, const void *envelope, size_t envelope_
         xp_header_kind(header) == XP_UNIT_OFFER)
         XP_CONN_FAIL(&conn->base, -EPROTO, "the peer sent a malformed active message");
     else
-        xp_conn_deliver(&conn->base, header, data);
+        ucx_deliver(conn, header, data);
     return UCS_OK;
 }
 
@@ -71,8 +71,8 @@ static void announce(ucx_conn *conn, xp_header header, const offer *fresh) {
     uint8_t body[2 * sizeof(uint64_t)];
     xp_store64(body, fresh->len);
     xp_store64(body + sizeof(uint64_t), fresh->ticket);
-    xp_conn_deliver(
-        &conn->base,
+    ucx_deliver(
+        conn,
         xp_header_make(XP_UNIT_OFFER, sizeof body, xp_header_seq(header), xp_header_ack(header)),
         body);
 }
@@ -170,17 +170,22 @@ static void on_fetched(void *request, ucs_status_t status, size_t len, void *arg
     ucx_parcel_complete(request, status, arg);
 }
 
+static ucs_status_ptr_t receive_data(const ucx_parcel *parcel) {
+    const ucp_request_param_t params = parcel->params; /* the callback frees the parcel */
+    return ucp_am_recv_data_nbx(parcel->conn->worker->handle, (void *)parcel->data, parcel->op->buf,
+                                parcel->op->len, &params);
+}
+
 static int fetch_by_rendezvous(ucx_conn *conn, xp_op *op, offer *waiting) {
-    ucp_request_param_t params = {.cb.recv_am = on_fetched};
-    ucx_parcel *parcel = ucx_parcel_create(conn, op, 0, &params);
+    ucx_parcel *parcel = ucx_parcel_create(conn, op, 0);
     if (parcel == NULL) return -ENOMEM;
-    /* One path for every outcome: the callback, which may run before this returns. */
-    params.op_attr_mask |= UCP_OP_ATTR_FLAG_NO_IMM_CMPL;
-    void *request =
-        ucp_am_recv_data_nbx(conn->worker->handle, waiting->data, op->buf, waiting->len, &params);
+    parcel->call = receive_data;
+    parcel->data = waiting->data;
+    parcel->params.cb.recv_am = on_fetched;
+    /* One path for every success: the callback. */
+    parcel->params.op_attr_mask |= UCP_OP_ATTR_FLAG_NO_IMM_CMPL;
     forget(conn, waiting, true);
-    ucx_stir(conn->worker);
-    return UCS_PTR_IS_PTR(request) ? 0 : ucx_parcel_posted(parcel, request);
+    return ucx_parcel_post(parcel);
 }
 
 int ucx_fetch(xp_conn *base, xp_op *op, const uint8_t *ticket, size_t ticket_len) {

@@ -81,6 +81,7 @@ static int fit_settings(verbs_ctx *ctx) {
     /* iWARP has no RNR retry, so no queue may be oversubscribed; and its WRITEs complete before
      * they arrive, so nothing on one queue pair can vouch for data on another. */
     if (ctx->iwarp) settings->qps = 1;
+    ctx->base.no_spare_receives = ctx->iwarp;
     const bool shared = settings->srq && limits.max_srq && !ctx->iwarp;
     const int rc = shared ? fit_shared_queue(ctx, &limits) : fit_own_queues(ctx, &limits);
     lower(&settings->cq, (uint64_t)limits.max_cqe - settings->srq_max);
