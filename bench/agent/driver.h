@@ -10,8 +10,7 @@
 /* Slots that fail write place->error and return its code. The process then ends with no further
  * call, so a failure needs no clean-up. */
 typedef struct driver {
-    const char *prefix; /* of the specs that it takes */
-    size_t size;        /* of `self`, which starts zeroed */
+    size_t size; /* of `self`, which starts zeroed */
 
     /* These two also run in the coordinator, and load nothing. */
     int (*check)(const char *spec, const pattern *traffic, const bench_params *params,

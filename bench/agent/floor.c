@@ -148,7 +148,6 @@ static int floor_describe(void *self, size_t index, xp_conn_info *out) {
 }
 
 const driver floor_driver = {
-    .prefix = "floor",
     .size = sizeof(floor_rank),
     .check = floor_check,
     .wires = floor_wires,

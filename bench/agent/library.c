@@ -79,7 +79,6 @@ static void library_annotate(void *self, json_t *result) {
 }
 
 const driver library_driver = {
-    .prefix = "",
     .size = sizeof(session),
     .check = library_check,
     .wires = wires_asked,

@@ -6,6 +6,7 @@
 
 #include "bench/base/json.h"
 #include "bench/base/must.h"
+#include "bench/base/spec.h"
 
 const char *wire_name(xp_wire wire) {
     static const char *const names[] = {
@@ -23,7 +24,7 @@ static wire_set wire_of_word(const char *word) {
         {XP_WIRE_RDMA, {"verbs", "ib", "rc", "ud", "dc"}},
         {XP_WIRE_SHM, {"sm", "shm", "mm", "posix", "sysv", "xpmem"}},
     };
-    const size_t len = strcspn(word, "_:");
+    const size_t len = strcspn(word, "_: ");
     for (size_t i = 0; i < COUNT_OF(known); i++) {
         for (const char *const *name = known[i].words; *name; name++) {
             if (strlen(*name) == len && !strncasecmp(*name, word, len)) return 1U << known[i].wire;
@@ -37,11 +38,9 @@ static wire_set wires_of_tls(char *settings) {
     bool inside = false;
     while (settings) {
         char *item = strsep(&settings, ",");
-        if (strchr(item, '=')) {
-            const char *key = strsep(&item, "=");
-            inside = !strcasecmp(key, "tls") || !strcasecmp(key, "ucx_tls");
-        }
+        if (strchr(item, '=')) inside = spec_same_key("ucx", strsep(&item, "="), "tls");
         if (!inside) continue;
+        item += strspn(item, " ");
         if (item[0] == '^' || !strcasecmp(item, "all")) return 0;
         wires |= wire_of_word(item);
     }
@@ -49,7 +48,7 @@ static wire_set wires_of_tls(char *settings) {
 }
 
 wire_set wires_asked(const char *spec) {
-    char *copy = must(strdup(spec));
+    char *copy = must(strdup(spec + strspn(spec, " ")));
     char *settings = copy;
     wire_set wires = wire_of_word(strsep(&settings, ":"));
     if (!wires) wires = wires_of_tls(settings);

@@ -6,6 +6,7 @@
 #include "bench/agent/driver.h"
 #include "bench/base/json.h"
 #include "bench/base/must.h"
+#include "bench/base/spec.h"
 #include "bench/launch/interrupt.h"
 #include "bench/launch/record.h"
 #include "core/error.h"
@@ -76,14 +77,14 @@ static void drop(runner *work, const launch *job, size_t index) {
         work->dropped[i] |= hopeless && plan->cells[i].params.ranks >= what->params.ranks;
     }
     json_t *failure = launch_failure(job);
-    json_object_set_new(failure, "transport", json_string(what->spec));
+    json_object_set_new(failure, "transport", spec_folded(what->spec));
     json_object_set_new(failure, "row", new_count(what->row));
     if (measuring) {
         json_object_set_new(failure, "pattern", json_string(what->traffic->name));
         json_object_set_new(failure, "size", new_count(what->size));
     }
     const bool excused = what->optional && work->rounds == 0 && is_absent(job);
-    if (!excused || !is_listed(work->unavailable, what->spec)) {
+    if (!excused || !is_listed(work->unavailable, get_text(failure, "transport"))) {
         json_array_append(excused ? work->unavailable : work->failures, failure);
     }
     if (!excused && plan->on_failure) plan->on_failure(plan->arg, failure);

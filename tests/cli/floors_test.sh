@@ -3,7 +3,7 @@
 source tests/cli/common.sh
 
 for pattern in pingpong stream; do
-    exits 0 "$xport" run $pattern -t floor-tcp -t floor-shm --sizes 0,8,57,5000,3M --rounds 1 \
+    exits 0 "$xport" run $pattern -t FLOOR-TCP -t floor-shm --sizes 0,8,57,5000,3M --rounds 1 \
         --time 5ms --json
     holds '.results | length == 10'
     every '.transport == "floor-" + .wire and .messages_per_s > 0'

@@ -1,5 +1,6 @@
 /* The command, with faults that $XPORT_FAULT switches on, and a pattern for any number of ranks. */
 #include <signal.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -39,8 +40,11 @@ static void drag(void) {
     while (trip < XP_MILLISECOND && clock_now() < now + trip / 12) continue;
 }
 
-/* A fault that is a spec kills the agents of that row. */
+/* A fault that is a spec kills the agents of that row. After "INT-", they interrupt the command. */
 int __wrap_xp_open(const char *spec, xp_ctx **out, xp_error *why) {
+    char interrupting[XP_ERROR_MAX];
+    snprintf(interrupting, sizeof interrupting, "INT-%s", spec);
+    if (fault_is(interrupting)) kill(getppid(), SIGINT);
     if (fault_is(spec)) raise(SIGKILL);
     return __real_xp_open(spec, out, why);
 }

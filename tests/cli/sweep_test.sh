@@ -26,3 +26,11 @@ refused 'batch takes a count' --sweep batch=1,0
 refused 'with --sizes' --sweep size=1,2
 many=$(seq -s, 64)
 refused 'limit is 16384' --sweep "batch=$many" --sweep "window=$many" --sweep "peers=$many"
+
+if [[ $XPORT_TEST_SPECS == *ucx* ]]; then
+    swept=("$xport" run pingpong -t 'ucx:tls=sm, UCX_RNDV_THRESH=1k' --sizes 8 "${quick[@]}")
+    exits 0 "${swept[@]}" --sweep rndv_thresh=2k --json
+    every '.transport == "ucx:tls=sm,rndv_thresh=2k"'
+    exits 2 "${swept[@]}" --sweep rndv_thresh=2k --sweep UCX_RNDV_THRESH=4k
+    says 'swept twice'
+fi

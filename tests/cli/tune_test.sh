@@ -19,8 +19,11 @@ says 'tcp:eager_max=32k: rank . on .*signal 9'
 holds '(.complete | not) and [.failures[].transport] == ["tcp:eager_max=32k"]' "$saved"
 holds '.tune | .spec == "tcp" and (.stages[0].candidates | map(.outcome)) == ["runs", "failed"]' "$saved"
 
+exits 130 env XPORT_FAULT=INT-tcp:eager_max=32k "$rigged" tune -t TCP "${load[@]}" --sizes 64,32k --json
+holds '.tune.stages[0].candidates | map(.outcome) == ["interrupted", "interrupted"]'
+
 if [[ $XPORT_TEST_SPECS == *ucx* ]]; then
-    exits 0 "$xport" tune -t ucx:tls=tcp,rndv_thresh=16k "${load[@]}" --sizes 64k --json
+    exits 0 "$xport" tune -t UCX:tls=tcp,UCX_RNDV_THRESH=16k "${load[@]}" --sizes 64k --json
     holds '.tune.stages[0].note == "only RDMA has one"'
     holds '.tune.stages[1].candidates | length == 2 and all(.outcome == "runs")'
     holds '.results | any(.transport == "ucx:tls=tcp,rndv_thresh=128k")'
@@ -34,4 +37,4 @@ refused() {
 refused 'one -t' -t tcp -t verbs
 refused 'at least 6 rounds' --rounds 5
 refused 'is for verbs' -t tcp --memory 8M
-refused "nearest is 'srq'" -t verbs:sqr=4
+refused "nearest is 'srq'" -t VERBS:sqr=4 --memory 8M

@@ -74,6 +74,26 @@ void tune_weigh(json_t *candidates, const json_t *results, tune_terms terms) {
     free(first.rates);
 }
 
+static const json_t *last_of_row(const json_t *entries, const json_t *candidate) {
+    for (size_t i = json_array_size(entries); i-- > 0;) {
+        const json_t *entry = json_array_get(entries, i);
+        if (get_count(entry, "row") == get_count(candidate, "row")) return entry;
+    }
+    return NULL;
+}
+
+void tune_interrupt(json_t *candidates, const json_t *document) {
+    for (size_t i = 0; i < json_array_size(candidates); i++) {
+        json_t *candidate = json_array_get(candidates, i);
+        if (!tune_outcome_is(candidate, "failed")) continue;
+        if (last_of_row(json_object_get(document, "failures"), candidate)) continue;
+        const json_t *record = last_of_row(json_object_get(document, "results"), candidate);
+        const size_t rounds = json_array_size(json_object_get(record, "rounds"));
+        json_object_update_new(
+            candidate, json_pack("{ss so}", "outcome", "interrupted", "rounds", new_count(rounds)));
+    }
+}
+
 static bool could_win(const tally *rival, const tally *first, size_t done, size_t planned,
                       size_t tests) {
     double *ours = must_calloc(2 * planned, sizeof *ours);

@@ -16,6 +16,9 @@ typedef struct tune_terms {
  * their figures and "outcome". */
 void tune_weigh(json_t *candidates, const json_t *results, tune_terms terms);
 
+/* Those weighed candidates that lack rounds, with no failure in `document`, are "interrupted". */
+void tune_interrupt(json_t *candidates, const json_t *document);
+
 /* Whether, after those rounds of `planned`, none could beat the first by winning all the rest. */
 bool tune_futile(const json_t *candidates, const json_t *results, tune_terms terms, size_t planned);
 

@@ -1,4 +1,4 @@
-#include <string.h>
+#include <strings.h>
 
 #include "bench/agent/driver.h"
 #include "tools/analysis/attribution.h"
@@ -51,7 +51,7 @@ static void add_row(campaign *job, cell base) {
 
 static bool is_given(const text_list *specs, const char *spec) {
     for (size_t i = 0; i < specs->count; i++) {
-        if (!strcmp(specs->items[i], spec)) return true;
+        if (!strcasecmp(specs->items[i], spec)) return true;
     }
     return false;
 }

@@ -1,6 +1,5 @@
 #include "tools/xport/deep.h"
 
-#include <string.h>
 #include <sys/param.h>
 
 #include "bench/base/spec.h"
@@ -48,8 +47,7 @@ static const probe probes[] = {
 static bool applies(const probe *one, const char *spec, uint32_t hosts) {
     if (one->reversed) return hosts > 1;
     if (!one->backend) return true;
-    return !strncmp(spec, one->backend, strlen(one->backend)) &&
-           (wires_asked(spec) & 1U << XP_WIRE_RDMA);
+    return spec_is(spec, one->backend) && (wires_asked(spec) & 1U << XP_WIRE_RDMA);
 }
 
 static bench_params params_for(const probe *one, bench_params params, uint32_t hosts) {
@@ -84,7 +82,7 @@ static void add_stack(campaign *job, const char *spec, uint32_t hosts) {
 void deep_add_cells(campaign *job) {
     job->deep_specs = json_array();
     for (size_t i = 0; i < job->specs.count; i++) {
-        if (!strncmp(job->specs.items[i], "floor-", strlen("floor-"))) continue;
+        if (spec_is_floor(job->specs.items[i])) continue;
         add_stack(job, job->specs.items[i], MAX(job->way.chosen->host_count, 1));
     }
 }

@@ -79,6 +79,10 @@ int sweep_apply(sweep *self, size_t point, cell *what, xp_error *why) {
             if (flag_set(axis->parameter, &what->params, value, why)) return -EINVAL;
             continue;
         }
+        for (const struct sweep_axis *earlier = self->axes; earlier < axis; earlier++) {
+            if (earlier->parameter || !spec_same_key(what->spec, earlier->key, axis->key)) continue;
+            return xp_error_set(why, -EINVAL, "'%s' is swept twice", axis->key);
+        }
         what->spec = json_string_value(keep(self, spec_with(what->spec, axis->key, value)));
         /* A queue that grew by itself would hide the depth that is being tried. */
         if (!strcasecmp(axis->key, "srq") && !spec_has(what->spec, "srq_max")) {

@@ -1,5 +1,4 @@
-#include <string.h>
-
+#include "bench/base/spec.h"
 #include "tools/xport/tune_search.h"
 
 #define INTERVAL_ROUNDS 6
@@ -35,7 +34,7 @@ static int tune_main(int argc, char **argv) {
         return complain(STATUS_USAGE, "tune needs at least %d rounds to show a gain",
                         INTERVAL_ROUNDS);
     }
-    if (memory && strncmp(start, "verbs", strlen("verbs")) != 0) {
+    if (memory && !spec_is(start, "verbs")) {
         return complain(STATUS_USAGE, "--memory is for verbs: no other backend says what it pins");
     }
     return tune_search(&job, memory);

@@ -75,6 +75,7 @@ static void measure(search *self, const char *title, json_t *candidates) {
     if (self->job.cell_count) self->status = campaign_run(&self->job);
     self->job.enough = NULL;
     tune_weigh(candidates, json_object_get(self->job.document, "results"), self->terms);
+    if (interrupt_signal()) tune_interrupt(candidates, self->job.document);
 }
 
 static bool after_one_round(campaign *job, const runner *work) {
@@ -212,7 +213,7 @@ static void run_stages(search *self, const char *start) {
     uint64_t depth = 0;
     bool changed = false;
     for (const tune_stage *stage = tune_stages; stage->backend && !interrupt_signal(); stage++) {
-        if (strncmp(start, stage->backend, strlen(stage->backend)) != 0) continue;
+        if (!spec_is(start, stage->backend)) continue;
         if (stage->least) {
             climbed = stage;
             depth = climb(self, stage, stage->least);
@@ -290,7 +291,7 @@ int tune_search(const campaign *job, uint64_t memory) {
     search self = {.job = *job,
                    .terms = {.sizes = job->sizes.count, .memory = memory},
                    .stages = json_array(),
-                   .spec = new_text(job->specs.items[0])};
+                   .spec = spec_folded(job->specs.items[0])};
     const int status = survey(&self) ? conclude(&self) : self.status;
     json_decref(self.stages);
     json_decref(self.spec);
