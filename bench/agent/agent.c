@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "bench/agent/continued.h"
 #include "bench/agent/steps.h"
 #include "bench/base/json.h"
 #include "bench/base/must.h"
@@ -89,6 +90,7 @@ static stage obey(agent *rank, stage now, const json_t *order) {
 }
 
 void agent_serve(channel *line) {
+    continued_watch();
     agent *rank = must_calloc(1, sizeof *rank);
     rank->place.lost_peer = NO_RANK;
     rank->heart = (pulse){.line = line,

@@ -5,6 +5,7 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "bench/agent/continued.h"
 #include "bench/agent/data_address.h"
 #include "bench/base/json.h"
 #include "bench/base/must.h"
@@ -245,6 +246,7 @@ int step_measure(agent *rank, const json_t *order, json_t *reply) {
     if (!rc) rc = rank->engine->enter(rank->self, traffic);
     if (!rc && place->params.warmup) rc = run_pass(rank, traffic, place->params.warmup, false);
     if (!rc) rc = run_timed(rank, traffic, reply);
+    json_object_set_new(reply, "suspended", json_boolean(continued_take()));
     if (!rc) rank->engine->leave(rank->self);
     return rc;
 }

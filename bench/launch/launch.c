@@ -11,6 +11,8 @@
 #include "bench/base/json.h"
 #include "core/error.h"
 
+#define MEASURE_TRIES 5
+
 static const json_t *reply_of(const launch *job, size_t rank) {
     return rank < job->crew.size ? job->crew.members[rank].reply : NULL;
 }
@@ -226,10 +228,28 @@ int launch_open(launch *job, const launcher *reach, const cell *first, uint64_t 
     return rc ? rc : team_gather(&job->crew, "connect");
 }
 
+static bool was_suspended(launch *job) {
+    for (uint32_t rank = 0; rank < job->crew.size; rank++) {
+        if (!get_flag(reply_of(job, rank), "suspended")) continue;
+        job->crew.failure.rank = rank;
+        return true;
+    }
+    return job->crew.suspended;
+}
+
+/* The clocks run on while a job is suspended, so what it then measured is void. */
 int launch_measure(launch *job, const cell *what) {
     const bench_params params = params_settle(what->params, job->shared_cores);
     job->phase = "measure";
-    return order_all(job, cell_order("measure", what, &params));
+    for (int i = 0; i < MEASURE_TRIES; i++) {
+        const int rc = order_all(job, cell_order("measure", what, &params));
+        if (rc || !was_suspended(job)) return rc;
+    }
+    job->crew.failure.own = true;
+    return xp_error_set(&job->crew.failure.error, -ECANCELED,
+                        "the job was stopped and continued during each of %d tries; let it run "
+                        "undisturbed, or use a shorter --time",
+                        MEASURE_TRIES);
 }
 
 int launch_close(launch *job, bool ask_libraries) {

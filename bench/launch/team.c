@@ -236,6 +236,8 @@ static int wait_once(team *crew, gathering *wait) {
     const int count = interrupt_signal() ? 0
                                          : epoll_wait(crew->epoll_fd, events, COUNT_OF(events),
                                                       clock_ms(slice_ns));
+    /* A stop ends the call so, as does a cgroup's freezer, which sends no signal. */
+    crew->suspended |= count < 0 && errno == EINTR;
     const uint64_t waited = clock_now() - before;
     crew->waited_ns += MIN(waited, slice_ns + beat);
     int rc = 0;
@@ -253,6 +255,7 @@ int team_gather(team *crew, const char *type) {
         crew->members[rank].reply = NULL;
         crew->members[rank].heard_ns = crew->waited_ns;
     }
+    crew->suspended = false;
     int rc = 0;
     while (!rc && wait.missing) {
         rc = wait_once(crew, &wait);

@@ -30,6 +30,7 @@ typedef struct team {
     member *members;
     int epoll_fd;
     uint64_t waited_ns; /* the clock of deadlines, which skips time spent suspended */
+    bool suspended;     /* the coordinator was, during the latest team_gather() */
     team_failure failure;
 } team;
 

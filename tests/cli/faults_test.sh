@@ -36,6 +36,11 @@ faulty lose --sizes 100000 --timeout 2s
 says_once 'no progress for 1500ms'
 faulty wire --sizes 8,16
 says_once 'asks for tcp, but the traffic went over shm'
+faulty continued --sizes 8
+says_once 'phase measure .*stopped and continued during each of 5 tries'
+holds '.results == []'
+exits 0 env XPORT_FAULT=continued-once "$rigged" run pingpong --sizes 100000 --json "${quick[@]}"
+every '.rounds | length == 1'
 
 # struck SIGNAL PHASE CAUSE SPEC
 struck() {

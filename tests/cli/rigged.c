@@ -85,6 +85,9 @@ int __wrap_xp_send(xp_conn *conn, const void *buf, size_t len, xp_mr *mr, unsign
                    void *user) {
     static unsigned sent;
     if (fault_is("drag")) drag();
+    if (fault_is("continued") || (fault_is("continued-once") && len == FAULTY_SIZE && !sent)) {
+        kill(getpid(), SIGCONT);
+    }
     if (len == FAULTY_SIZE && sent++ == FAULTY_MESSAGE) {
         if (fault_is("lose")) return 0;
         /* Only rank 0 does, or two ranks would race to report it. */
