@@ -106,6 +106,7 @@ static bool find_interface(const struct in6_addr *host, char out[XP_NAME_MAX]) {
     if (found)
         snprintf(out, XP_NAME_MAX, "%.*s", (int)strcspn(entry->ifa_name, ":"), entry->ifa_name);
     freeifaddrs(all);
+    if (!found) errno = EADDRNOTAVAIL;
     return found;
 }
 

@@ -28,7 +28,7 @@ struct in6_addr xp_address_host(const xp_address *address);
 /* Whether the two ends of a connection are one address, or loopback. */
 bool xp_address_same_host(const xp_address *local, const xp_address *peer);
 
-/* The interface that holds a local address; false if none does. */
+/* The interface that holds a local address. False sets errno: EADDRNOTAVAIL if none does. */
 bool xp_address_interface(const xp_address *local, char out[XP_NAME_MAX]);
 
 /* The interface that packets to `peer` really cross: loopback if `peer` is on this host. */

@@ -6,8 +6,8 @@
 #include <unistd.h>
 
 #include "bench/base/json.h"
+#include "bench/base/limit.h"
 #include "bench/base/must.h"
-#include "core/error.h"
 
 void pulse_send(pulse *heart, json_t *message) {
     pthread_mutex_lock(&heart->sending);
@@ -32,7 +32,7 @@ static void *beat(void *arg) {
 int pulse_start(pulse *heart, xp_error *why) {
     heart->stop_fd = eventfd(0, EFD_CLOEXEC);
     if (heart->stop_fd >= 0) errno = pthread_create(&heart->thread, NULL, beat, heart);
-    if (errno) return xp_error_errno(why, "cannot start a thread");
+    if (errno) return limit_cannot_start(why, "a thread");
     heart->running = true;
     return 0;
 }

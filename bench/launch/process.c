@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "bench/base/clock.h"
+#include "bench/base/limit.h"
 #include "bench/base/must.h"
 #include "bench/launch/launcher.h"
 #include "core/error.h"
@@ -42,7 +43,7 @@ int process_start(char *const argv[], json_t *env, agent_handle *out, xp_error *
     const pid_t parent = getpid();
     out->pid = fork();
     if (out->pid == 0) become(argv, env, ends[1], &out->log, parent);
-    const int rc = out->pid < 0 ? xp_error_errno(why, "cannot start an agent") : 0;
+    const int rc = out->pid < 0 ? limit_cannot_start(why, "an agent") : 0;
     close(ends[1]);
     channel_open(&out->line, ends[0], ends[0]);
     if (rc) channel_close(&out->line);

@@ -1,11 +1,13 @@
 /* Connects a rank to its peers, and learns who is at the end of each connection. */
 #include <errno.h>
 #include <inttypes.h>
+#include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/param.h>
 
 #include "bench/base/json.h"
+#include "bench/base/limit.h"
 #include "bench/base/must.h"
 #include "bench/patterns/session_setup.h"
 #include "core/error.h"
@@ -105,6 +107,19 @@ static int dial(session *run, uint32_t peer, const json_t *addresses) {
     return 0;
 }
 
+/* A listener that is out of descriptors raises no event, and one that refuses a peer for it frees
+ * some again. So this sleeps outside the library, and looks after every step. */
+static void await_links(session *run) {
+    seat *place = run->place;
+    while (run->links_up < run->link_count && !place->error.code) {
+        const int fd = xp_arm(run->ctx);
+        if (fd >= 0) poll(&(struct pollfd){.fd = fd, .events = POLLIN}, 1, -1);
+        if (fd < 0 && fd != -EAGAIN) session_fail(run);
+        session_poll(run, false);
+        if (limit_check_descriptors(&place->error)) place->lost_peer = NO_RANK;
+    }
+}
+
 int session_connect(session *run, topology *linked, const json_t *addresses) {
     seat *place = run->place;
     run->eager_max = SIZE_MAX;
@@ -118,7 +133,7 @@ int session_connect(session *run, topology *linked, const json_t *addresses) {
     for (uint32_t peer = 0; peer < place->rank && !place->error.code; peer++) {
         if (run->first_link[peer] != SIZE_MAX) dial(run, peer, addresses);
     }
-    while (run->links_up < run->link_count && !place->error.code) session_poll(run, true);
+    await_links(run);
     return place->error.code;
 }
 

@@ -60,6 +60,12 @@ for spec in $XPORT_TEST_SPECS; do
     for each in "${cases[@]}"; do wait "$each"; done
 done
 
+# The accepting rank runs out of descriptors, and those that dial do not.
+for spec in $XPORT_TEST_SPECS; do
+    exits 3 prlimit --nofile=64 "$xport" run incast -t "$spec" --ranks 5 --peers 16 "${quick[@]}"
+    says 'rank . on .*phase connect: .*ulimit -n'
+done
+
 if ! compgen -G '/sys/class/infiniband/*' >/dev/null; then
     for spec in verbs ucx:tls=rc; do
         exits 3 "$xport" run pingpong -t "$spec" --json

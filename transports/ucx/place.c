@@ -93,9 +93,11 @@ int ucx_place_find(ucx_place *out, const xp_address *local, const ucx_resources 
                    xp_error *why) {
     char interface[XP_NAME_MAX];
     char text[XP_ADDRESS_MAX];
-    if (!xp_address_interface(local, interface))
+    if (!xp_address_interface(local, interface)) {
+        if (errno != EADDRNOTAVAIL) return xp_error_errno(why, "cannot list the interfaces");
         return xp_error_set(why, -EADDRNOTAVAIL, "no interface holds %s",
                             xp_address_format(local, text));
+    }
     *out = (ucx_place){.family = local->any.sa_family, .gid_index = -1};
     (void)snprintf(out->interface, sizeof out->interface, "%s", interface);
     for (size_t i = 0; i < allowed->count; i++) {
