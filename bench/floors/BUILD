@@ -12,6 +12,8 @@ xp_library(
     srcs = [
         "passes.c",
         "shm.c",
+        "shm_file.c",
+        "shm_file.h",
         "socket.c",
         "tcp.c",
     ],

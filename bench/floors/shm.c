@@ -1,8 +1,5 @@
 /* floor-shm: a shared flag and one copy. A small message lies beside its flag, in one cache line.
  * A larger one is copied by the receiver out of the sender's buffer, which is itself shared. */
-#include <errno.h>
-#include <fcntl.h>
-#include <inttypes.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <string.h>
@@ -10,7 +7,7 @@
 #include <sys/param.h>
 #include <unistd.h>
 
-#include "bench/floors/floor.h"
+#include "bench/floors/shm_file.h"
 
 #define LINE 64
 #define SLOTS 1024U
@@ -42,32 +39,24 @@ typedef struct shm_end {
     uint64_t taken;
 } shm_end;
 
-static int attach(shm_end *self, const char *name, int flags) {
+static int attach(shm_end *self) {
     const size_t len = 2 * self->lane_size;
-    const int fd = shm_open(name, O_RDWR | flags, S_IRUSR | S_IWUSR);
-    if (fd >= 0) errno = posix_fallocate(fd, 0, (off_t)len);
-    self->region = errno
-                       ? MAP_FAILED
-                       : mmap(NULL, len, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_POPULATE, fd, 0);
+    const int fd = shm_file_open(&self->base, len);
+    if (fd < 0) return fd;
+    self->region = mmap(NULL, len, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_POPULATE, fd, 0);
     const int rc = self->region == MAP_FAILED
-                       ? xp_error_errno(self->base.why, "cannot share %zu bytes in /dev/shm", len)
+                       ? xp_error_errno(self->base.why, "cannot map %zu bytes of /dev/shm", len)
                        : 0;
-    if (fd >= 0) close(fd);
+    close(fd);
     return rc;
 }
 
 static int shm_enter(floor_end *end) {
     shm_end *self = (shm_end *)end;
-    char name[XP_NAME_MAX];
-    uint32_t id = (uint32_t)getpid();
     *self = (shm_end){
         .base = *end, .lane_size = sizeof(lane) + roundup(end->size, PAGE), .window = SLOTS};
     while (self->window > 2 && self->window * end->size > IN_FLIGHT_BYTES) self->window /= 2;
-    int rc = end->listens ? 0 : floor_hear(end, &id, sizeof id);
-    snprintf(name, sizeof name, "/xport-%" PRIu32 "-%" PRIx32, id, (uint32_t)end->nonce >> 16);
-    if (!rc) rc = attach(self, name, end->listens ? O_CREAT | O_EXCL : 0);
-    if (!rc && end->listens) rc = floor_tell(end, &id, sizeof id);
-    if (rc || !end->listens) shm_unlink(name);
+    const int rc = attach(self);
     if (rc) return rc;
     self->out = (lane *)(self->region + (end->listens ? 0 : self->lane_size));
     self->in = (lane *)(self->region + (end->listens ? self->lane_size : 0));
