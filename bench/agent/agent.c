@@ -46,16 +46,29 @@ static json_t *hello(void) {
                      new_count(network.st_ino));
 }
 
-/* It holds its connections until the coordinator hangs up, so that peers report no failures of
- * their own. */
-static _Noreturn void fail(agent *rank) {
+static void report_failure(agent *rank) {
     const seat *place = &rank->place;
     json_t *lost = place->lost_peer == NO_RANK ? json_null() : new_count(place->lost_peer);
     pulse_send(&rank->heart,
                json_pack("{ss si so so}", "type", "failed", "code", -place->error.code, "cause",
                          new_text(place->error.text), "lost_peer", lost));
+}
+
+/* It holds its connections until the coordinator hangs up, so that peers report no failures of
+ * their own. */
+static _Noreturn void fail(agent *rank) {
+    report_failure(rank);
     poll(&(struct pollfd){.fd = rank->heart.line->in, .events = POLLRDHUP}, 1,
          clock_ms(rank->heart.timeout_ns));
+    _exit(STATUS_FAILED);
+}
+
+/* A coordinator that still hears this has not hung up. */
+static _Noreturn void fail_unreachable(agent *rank) {
+    xp_error_set(&rank->place.error, -EPIPE,
+                 "the agent's stdin is closed; the launcher must pass stdin through (ssh without "
+                 "-n, docker exec -i)");
+    report_failure(rank);
     _exit(STATUS_FAILED);
 }
 
@@ -66,6 +79,7 @@ static json_t *next_order(agent *rank) {
         json_t *order = NULL;
         const int rc = channel_receive(line, &order, seat_why(&rank->place));
         if (!rc) return order;
+        if (rc == -EPIPE) fail_unreachable(rank);
         if (rc != -EAGAIN) fail(rank);
         const int fd =
             rank->self && rank->engine->idle ? rank->engine->idle(rank->self) : -ENOTCONN;

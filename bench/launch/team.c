@@ -103,19 +103,29 @@ int team_start(team *crew) {
     return rc;
 }
 
-int team_send(team *crew, uint32_t rank, json_t *order) {
-    xp_error why;
-    const int rc = channel_send(&crew->members[rank].handle.line, order, patience_of(crew), &why);
-    json_decref(order);
-    return rc ? blame_channel(crew, rank, &why) : 0;
-}
-
 static int take_failure(team *crew, uint32_t rank, const json_t *message) {
     const uint64_t code = get_count(message, "code");
     xp_error why;
     xp_error_set(&why, code && code <= EHWPOISON && code != EINTR ? -(int)code : -EIO, "%s",
                  get_text(message, "cause"));
     return blame(crew, rank, &why);
+}
+
+/* An agent that has gone may have said why. */
+static int take_last_word(team *crew, uint32_t rank) {
+    json_t *message = NULL;
+    if (channel_receive(&crew->members[rank].handle.line, &message, NULL)) return 0;
+    const int rc = text_is(message, "type", "failed") ? take_failure(crew, rank, message) : 0;
+    json_decref(message);
+    return rc;
+}
+
+int team_send(team *crew, uint32_t rank, json_t *order) {
+    xp_error why;
+    const int rc = channel_send(&crew->members[rank].handle.line, order, patience_of(crew), &why);
+    json_decref(order);
+    if (rc == -EPIPE && take_last_word(crew, rank)) return crew->failure.error.code;
+    return rc ? blame_channel(crew, rank, &why) : 0;
 }
 
 /* An agent that lives is heard in this time. */

@@ -125,6 +125,11 @@ fails 2 'needs two hosts' --direction both --hosts one
 
 # ---- Failures
 
+agent deaf <<END
+'$xport' "\$@" </dev/null
+exit \$?
+END
+fails 3 'launcher must pass stdin through' --hosts one,two "${netns[@]}" --agent "$agent"
 fails 3 'rank 1 on 10.77.0.3, phase start: .*ssh exited with status 255: .*Connection refused' \
     --hosts one,10.77.0.3
 exits 3 "$xport" compare --hosts one,10.77.0.3 --direction both
