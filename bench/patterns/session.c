@@ -230,6 +230,25 @@ static void unregister(session *run) {
     }
 }
 
+static void give_up_registering(session *run) {
+    run->unregistered = *xp_last_error(run->ctx);
+    unregister(run);
+}
+
+/* A backend may pin a registered buffer a second time while it lends it to the peer. */
+static void leave_room_to_lend(session *run) {
+    const registered_buffers *const sides[] = {&run->out, &run->in};
+    xp_mr *trials[COUNT_OF(sides)] = {0};
+    for (size_t i = 0; i < COUNT_OF(sides); i++) {
+        if (sides[i]->mr && xp_register(run->ctx, sides[i]->set.region, run->largest, &trials[i])) {
+            give_up_registering(run);
+        }
+    }
+    for (size_t i = 0; i < COUNT_OF(sides); i++) {
+        if (trials[i]) xp_deregister(trials[i]);
+    }
+}
+
 /* Under a low locked-memory limit neither side stays registered, which leaves the library room to
  * pin for each call. The record says so. */
 static int provide(session *run, registered_buffers *side, size_t size) {
@@ -242,9 +261,9 @@ static int provide(session *run, registered_buffers *side, size_t size) {
     if (!rc) rc = buffers_open(&side->set, policy, size, run->inspects, seat_why(place));
     if (rc || policy == BUFFERS_FRESH || run->unregistered.code) return rc;
     if (xp_register(run->ctx, side->set.region, side->set.region_len, &side->mr)) {
-        run->unregistered = *xp_last_error(run->ctx);
-        unregister(run);
+        give_up_registering(run);
     }
+    if (size > run->eager_max) leave_room_to_lend(run);
     return 0;
 }
 
