@@ -71,7 +71,8 @@ bool spec_has(const char *spec, const char *key) {
 json_t *spec_with(const char *spec, const char *key, const char *value) {
     const char *start = find_setting(spec, key);
     if (!start) {
-        return or_refused(json_sprintf("%s%c%s=%s", spec, strchr(spec, ':') ? ',' : ':', key, value));
+        return or_refused(
+            json_sprintf("%s%c%s=%s", spec, strchr(spec, ':') ? ',' : ':', key, value));
     }
     /* A value runs up to the comma before the next key. */
     const char *end = strchrnul(start, ',');

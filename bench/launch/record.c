@@ -19,8 +19,8 @@ static json_t *part_of(const launch *job, uint32_t rank, const char *key) {
 
 json_t *record_new(const cell *what) {
     return json_pack("{ss so sn so so so ss* sO* sO* sO* s[]}", "pattern", what->traffic->name,
-                     "transport", spec_folded(what->spec), "wire", "size", new_count(what->size), "ranks",
-                     new_count(what->params.ranks), "row", new_count(what->row), "label",
+                     "transport", spec_folded(what->spec), "wire", "size", new_count(what->size),
+                     "ranks", new_count(what->params.ranks), "row", new_count(what->row), "label",
                      what->label, "env", what->env, "sweep", what->sweep, "mix", what->mix,
                      "rounds");
 }
