@@ -48,24 +48,50 @@ static json_t *index_cells(const json_t *records, bool with_transport) {
     return index;
 }
 
-static void note_missing(json_t *regress, const json_t *record, const json_t *changed) {
-    const char *why = "the new file has no such cell";
+/* `what` is a record or a failure. Takes `why`. */
+static void add_missing(json_t *regress, const json_t *what, json_t *why) {
+    json_t *name = *get_text(what, "pattern") ? gate_cell_name(what) : json_string("a run");
+    json_array_append_new(
+        json_object_get(regress, "missing"),
+        json_pack("{so so}", "cell",
+                  json_sprintf("%s on %s", json_string_value(name), get_text(what, "transport")),
+                  "why", why));
+    json_decref(name);
+}
+
+/* Adds to `cited` the entry whose cause it gives. */
+static void note_missing(json_t *regress, const json_t *record, const json_t *changed,
+                         json_t *cited) {
+    json_t *reason = NULL;
     static const char *const lists[] = {"failures", "unavailable"};
     for (size_t list = 0; list < COUNT_OF(lists); list++) {
         const json_t *entries = json_object_get(changed, lists[list]);
         for (size_t i = 0; i < json_array_size(entries); i++) {
-            const json_t *entry = json_array_get(entries, i);
-            if (text_is(entry, "transport", get_text(record, "transport")))
-                why = get_text(entry, "cause");
+            json_t *entry = json_array_get(entries, i);
+            if (text_is(entry, "transport", get_text(record, "transport"))) reason = entry;
         }
     }
-    json_t *name = gate_cell_name(record);
-    json_array_append_new(
-        json_object_get(regress, "missing"),
-        json_pack("{so ss}", "cell",
-                  json_sprintf("%s on %s", json_string_value(name), get_text(record, "transport")),
-                  "why", why));
-    json_decref(name);
+    if (reason) json_array_append(cited, reason);
+    add_missing(regress, record,
+                json_string(reason ? get_text(reason, "cause") : "the new file has no such cell"));
+}
+
+static bool holds(const json_t *array, const json_t *item) {
+    for (size_t i = 0; i < json_array_size(array); i++) {
+        if (json_array_get(array, i) == item) return true;
+    }
+    return false;
+}
+
+/* A cell that failed after some rounds is in the file all the same. */
+static void note_failures(json_t *regress, const json_t *failures, const json_t *cited) {
+    for (size_t i = 0; i < json_array_size(failures); i++) {
+        const json_t *failure = json_array_get(failures, i);
+        if (holds(cited, failure)) continue;
+        add_missing(regress, failure,
+                    json_sprintf("the new run failed in phase %s: %s", get_text(failure, "phase"),
+                                 get_text(failure, "cause")));
+    }
 }
 
 static void compare_settings(json_t *found, const json_t *old, const json_t *changed) {
@@ -126,6 +152,7 @@ json_t *saved_judge(const json_t *old, const json_t *changed, double threshold, 
     json_t *regress = gate_new("saved", threshold, json_string_value(method));
     json_t *index = index_cells(new_records, by_transport);
     json_t *found = json_object();
+    json_t *cited = json_array();
     differences_add(found, "xport", json_object_get(old, "version"),
                     json_object_get(changed, "version"));
     compare_hosts(found, json_object_get(old, "hosts"), json_object_get(changed, "hosts"));
@@ -139,12 +166,14 @@ json_t *saved_judge(const json_t *old, const json_t *changed, double threshold, 
             compare_settings(found, record, json_array_get(twins, 0));
             json_array_remove(twins, 0);
         } else {
-            note_missing(regress, record, changed);
+            note_missing(regress, record, changed, cited);
         }
         free(key);
     }
+    note_failures(regress, json_object_get(changed, "failures"), cited);
     json_object_set_new(regress, "differences", new_values(found));
     add_notes(regress, old, changed);
+    json_decref(cited);
     json_decref(index);
     json_decref(method);
     return regress;
