@@ -60,8 +60,8 @@ static int doctor_main(int argc, char **argv) {
     doctor_settings settings = {0};
     reach way = {0};
     command_parse(&doctor_command,
-                  (const flag_group[]){{doctor_flags, &settings}, {reach_flags, &way}, {0}}, argc,
-                  argv);
+                  (const flag_group[]){{doctor_flags, &settings}, {reach_host_flags, &way}, {0}},
+                  argc, argv);
     json_t *hosts = json_object();
     xp_error why;
     const int rc = reach_open(&way, settings.timeout, &why);

@@ -11,6 +11,8 @@
 #define FIELD(name) offsetof(reach, name)
 
 const flag reach_flags[] = {
+    {"address", FLAG_TEXT, FIELD(address), NULL, "listen here, not on loopback or the RDMA port",
+     .value_name = "IP"},
     {"hosts", FLAG_TEXT, FIELD(hosts), NULL, "run the ranks there: HOST[=DATA_ADDRESS],...",
      .value_name = "LIST"},
     {"launcher", FLAG_TEXT, FIELD(launcher_words), NULL, "runs a program on {host}; else ssh",
@@ -21,10 +23,10 @@ const flag reach_flags[] = {
      .value_name = "HOST:PORT"},
     {"token", FLAG_TEXT, FIELD(token), NULL, "what that server printed; else $XPORT_TOKEN",
      .value_name = "TOKEN"},
-    {"address", FLAG_TEXT, FIELD(address), NULL, "listen here, not on loopback or the RDMA port",
-     .value_name = "IP"},
     {0},
 };
+
+const flag *const reach_host_flags = reach_flags + 1;
 
 static int open_hosts(reach *way, xp_error *why) {
     if (!way->hosts) return xp_error_set(why, -EINVAL, "--launcher and --agent need --hosts");

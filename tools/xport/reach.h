@@ -23,6 +23,8 @@ typedef struct reach {
 } reach;
 
 extern const flag reach_flags[];
+/* Those without --address, for a command that sends no data. */
+extern const flag *const reach_host_flags;
 
 /* 0, -EINVAL for bad usage, or another negative errno if a server will not have us. It starts no
  * agent. */
