@@ -88,6 +88,8 @@ eventually gone "$agent"
 XPORT_TOKEN=$token exits 0 "${ping[@]}" --server "$place" "${quick[@]}" --json
 every '.ranks == 2 and .latency_us.p50 > 0'
 
+exits 3 sh -c 'exec "$@" >&-' - "$xport" serve --listen 127.0.0.1
+says 'cannot write to stdout: Bad file'
 exits 3 "$xport" serve --listen "$place"
 says 'cannot listen'
 kill "$server"

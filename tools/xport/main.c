@@ -1,8 +1,10 @@
+#include <fcntl.h>
 #include <jansson.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "tools/xport/command.h"
 
@@ -41,7 +43,15 @@ static void *allocate(size_t size) {
     return must(malloc(size));
 }
 
+/* A socket must not take a closed one's number. Opened the wrong way round, it still fails. */
+static void reserve_standard_descriptors(void) {
+    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++) {
+        if (fcntl(fd, F_GETFD) < 0) open("/dev/null", fd == STDIN_FILENO ? O_WRONLY : O_RDONLY);
+    }
+}
+
 int main(int argc, char **argv) {
+    reserve_standard_descriptors();
     unsetenv("XPORT_RECORD");             /* our traffic must not join an application's table */
     json_set_alloc_funcs(allocate, free); /* so that building a document cannot fail */
     signal(SIGXFSZ, SIG_IGN); /* a limit on file size is then an error like a full disk */

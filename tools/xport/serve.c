@@ -1,4 +1,5 @@
 #include <errno.h>
+#include <signal.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -36,6 +37,7 @@ static int serve_main(int argc, char **argv) {
     const int rc = gate_open(&door, GATE_SERVER, place, &why);
     if (rc) return complain(rc == -EINVAL ? STATUS_USAGE : STATUS_FAILED, "%s", why.text);
 
+    signal(SIGPIPE, SIG_IGN);
     const char *quote = *door.pass.place == '[' ? "'" : ""; /* a shell would glob the brackets */
     fputs("Serving until Ctrl-C. On the client, run this, or another command with these flags:\n",
           stderr);
