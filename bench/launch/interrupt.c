@@ -18,6 +18,18 @@ void interrupt_catch(void) {
     if (hangup.sa_handler != SIG_IGN) sigaction(SIGHUP, &action, NULL); /* nohup ignores it */
 }
 
+static void release(int number) {
+    struct sigaction action;
+    sigaction(number, NULL, &action);
+    if (action.sa_handler == on_signal) signal(number, SIG_DFL);
+}
+
+void interrupt_release(void) {
+    release(SIGINT);
+    release(SIGTERM);
+    release(SIGHUP);
+}
+
 int interrupt_signal(void) {
     return caught;
 }

@@ -4,6 +4,9 @@
 /* From now on SIGINT, SIGTERM and SIGHUP only end the coordinator's waits, so that it can save. */
 void interrupt_catch(void);
 
+/* They end the process again. */
+void interrupt_release(void);
+
 /* The signal that came, or 0. */
 int interrupt_signal(void);
 

@@ -41,6 +41,33 @@ says '^stream 64k, a->b ' "$out"
 against 0 '.results[].transport = "tcp:pack=1M"'
 against 4 '.results[].rounds |= .[:1]'
 
+# A failure after some rounds fails the gate, and one that cost a whole cell is named once.
+failure='.failures = [{transport: "tcp", phase: "measure", cause: "signal 9", pattern: "stream", size: 8}]'
+against 3 "$failure" --junit junit.xml
+says 'errors="1"' junit.xml
+says 'name="stream 8 on tcp"><error message=".*signal 9' junit.xml
+against 3 "$failure | del(.results[0])"
+holds '[.regress.missing[].why] == ["signal 9"]'
+
+# No output replaces an input or another output, by any name.
+cp old.json kept.html
+ln -s kept.html link.html
+ln -s unmade dangling
+for clash in '-o kept.html' '--junit link.html' '-o unmade --markdown ./unmade' '--junit unmade --markdown dangling'; do
+    read -ra flags <<<"$clash"
+    exits 2 "$xport" regress kept.html old.json "${flags[@]}"
+    says 'would overwrite'
+done
+exits 2 "$xport" report --html link.html old.json kept.html
+exits 2 "$xport" report --html link.html - <kept.html
+cmp old.json kept.html
+[[ ! -e unmade ]] || fail "a refusal wrote a file"
+
+for flag in --sizes=8 --hosts=a=127.0.0.1 --rounds=256 -ttcp --base=tcp --verify; do
+    exits 2 "$xport" regress old.json old.json "$flag"
+    says 'is for a live run'
+done
+
 against 2 '.format = 2'
 says 'format 2'
 against 2 '.results[0] = 5'

@@ -35,6 +35,9 @@ refuses 'at most 2 ranks' run pingpong --ranks 3
 refuses 'no use for --batch' run pingpong --batch 8
 refuses eager_max run stream -t tcp:eager_mux=1
 refuses 'A is given twice' regress --base tcp --new tcp --new-env A=1 --new-env A=2
+refuses 'is a percentage' regress old.json new.json --threshold 0x10
+refuses 'two result files' regress --base tcp --new tcp --drift 1%
+refuses "no flag 'address'" doctor --address 1.2.3.4.5
 refuses smoke compare -t smoke
 refuses smoke options smoke
 refuses 'cannot write' run stream -o "$TEST_TMPDIR/missing/file"

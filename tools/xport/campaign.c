@@ -26,6 +26,7 @@
 
 /* Saving -o as the run goes takes at most one part in so many of its time. */
 #define CHECKPOINT_SHARE 50
+#define CHECKPOINT_GAP_NS (250 * XP_MILLISECOND)
 
 static const char *const directions[] = {"forward", "reverse", "both", NULL};
 
@@ -140,25 +141,34 @@ static json_t *make_document(const campaign *job, const runner *work, bool compl
 }
 
 /* A run with nothing to show leaves an earlier file alone. */
-static int save(const char *path, const json_t *document, xp_error *why) {
+static bool is_worth_saving(const char *path, const json_t *document) {
     const json_t *results = json_object_get(document, "results");
-    if (results && !json_array_size(results) && access(path, F_OK) == 0) return 0;
-    return outfile_write(path, document_print, document, why);
+    return !results || json_array_size(results) || access(path, F_OK) || outfile_is_stream(path);
 }
 
-/* For a coordinator that is killed outright. An error will come again when the run ends. */
-static void checkpoint(campaign *job, const runner *work) {
-    const uint64_t start = clock_now();
-    if (!job->output || start < job->checkpoint_ns || outfile_is_stream(job->output)) return;
+/* For a coordinator that is killed outright. It saves early if the next chance is `ahead_ns` away,
+ * and that is too late. An error will come again when the run ends. */
+static void checkpoint(campaign *job, const runner *work, uint64_t ahead_ns) {
+    if (!job->output || !job->unsaved || clock_now() + ahead_ns < job->checkpoint_ns ||
+        outfile_is_stream(job->output)) {
+        return;
+    }
+    /* The processor's time, since one stall of the disk must not put off the next save. */
+    const uint64_t start = xp_clock_ns(CLOCK_THREAD_CPUTIME_ID);
     json_t *document = make_document(job, work, false);
-    save(job->output, document, NULL);
+    if (is_worth_saving(job->output, document))
+        outfile_write(job->output, document_print, document, (patience){0}, NULL);
     json_decref(document);
-    job->checkpoint_ns = start + MAX(CHECKPOINT_SHARE * (clock_now() - start), XP_SECOND);
+    const uint64_t cost = xp_clock_ns(CLOCK_THREAD_CPUTIME_ID) - start;
+    job->checkpoint_ns = clock_now() + MAX(CHECKPOINT_SHARE * cost, CHECKPOINT_GAP_NS);
+    job->unsaved = false;
 }
 
 static void on_step(void *arg, const runner *work, const cell *next) {
     campaign *job = arg;
-    checkpoint(job, work);
+    const bench_params params = params_settle(next->params, false);
+    checkpoint(job, work, params.time + params.warmup);
+    job->unsaved = true;
     if (!job->shows_progress) return;
     char size[XP_UNIT_TEXT_MAX];
     fprintf(stderr, CLEAR_LINE "round %" PRIu64 " of %" PRIu64 ": %.32s, %s %s", work->rounds + 1,
@@ -178,7 +188,6 @@ static void prepare_process(campaign *job) {
     const time_t now = time(NULL);
     strftime(job->started, sizeof job->started, "%FT%TZ", gmtime_r(&now, &(struct tm){0}));
     job->shows_progress = isatty(STDERR_FILENO);
-    job->checkpoint_ns = clock_now() + XP_SECOND;
 }
 
 static int status_of(const runner *work) {
@@ -210,6 +219,7 @@ int campaign_run(campaign *job) {
     }
     if (!job->document) prepare_process(job);
     while (work.rounds < job->rounds && runner_round(&work)) {
+        checkpoint(job, &work, 0);
         if (job->enough && job->enough(job, &work)) break;
     }
     if (job->shows_progress) fputs(CLEAR_LINE, stderr);
@@ -224,11 +234,19 @@ int campaign_run(campaign *job) {
     return status;
 }
 
-int campaign_finish(campaign *job, int status) {
+int campaign_write(const campaign *job, const char *path, printer *print, int status) {
+    const patience limit = {job->timeout, interrupt_signal};
     xp_error why;
-    if (job->document && job->output && save(job->output, job->document, &why)) {
-        status = complain(STATUS_FAILED, "%s", why.text);
-    }
+    if (!path || !job->document || !outfile_write(path, print, job->document, limit, &why))
+        return status;
+    return complain(interrupt_signal() ? SIGNAL_STATUS + interrupt_signal() : STATUS_FAILED, "%s",
+                    why.text);
+}
+
+int campaign_finish(campaign *job, int status) {
+    if (job->output && is_worth_saving(job->output, job->document))
+        status = campaign_write(job, job->output, document_print, status);
+    interrupt_release(); /* stdout may block */
     if (job->document && job->json) {
         document_print(job->document, stdout);
     } else if (job->document) {

@@ -5,6 +5,7 @@
 #include <stdio.h>
 
 #include "bench/launch/runner.h"
+#include "tools/report/markup.h"
 #include "tools/xport/command.h"
 #include "tools/xport/reach.h"
 
@@ -37,6 +38,7 @@ typedef struct campaign {
 
     char started[32];
     uint64_t checkpoint_ns; /* when -o may next be written */
+    bool unsaved;           /* something was measured since it last was */
     bool shows_progress;
 } campaign;
 
@@ -49,6 +51,9 @@ void campaign_add(campaign *job, cell what);
  * Failures have been printed. It takes the cells away: add others, with rows of their own, and call
  * it again for a further stage, whose records and failures join the document. */
 int campaign_run(campaign *job);
+
+/* Writes the document to `path`, if there are both. Returns `status`, unless that fails. */
+int campaign_write(const campaign *job, const char *path, printer *print, int status);
 
 /* Saves and prints the document, frees all, and returns the final exit status. */
 int campaign_finish(campaign *job, int status);

@@ -26,6 +26,12 @@ typedef struct parser {
     char letters[2 * FLAGS_MAX + 4];
 } parser;
 
+static flag_list given;
+
+const flag_list *command_given(void) {
+    return &given;
+}
+
 int complain(int status, const char *format, ...) {
     va_list args;
     va_start(args, format);
@@ -114,6 +120,7 @@ static void take_flag(parser *state, int code, const char *text) {
     if (state->flags[i].given && row->type != FLAG_TEXTS) {
         exit(complain(STATUS_USAGE, "--%s is given twice", row->name));
     }
+    if (!state->flags[i].given) given.rows[given.count++] = row;
     state->flags[i].given = true;
     xp_error why;
     if (flag_set(row, state->flags[i].values, text, &why)) {

@@ -46,6 +46,9 @@ typedef struct flag_list {
     const flag *rows[FLAGS_MAX];
 } flag_list;
 
+/* The flags that command_parse() met on the command line. */
+const flag_list *command_given(void);
+
 /* The flags that a command with a summary takes. */
 flag_list command_flags(const command *self);
 

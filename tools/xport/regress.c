@@ -40,28 +40,42 @@ static int parse_percent(const char *name, const char *text, double *share) {
     char *end = NULL;
     const double percent = strtod(text, &end);
     *share = percent / 100;
-    if (end != text && percent >= 0 && percent <= PERCENT_MAX &&
+    if (end != text && end == text + strspn(text, "0123456789.") && percent <= PERCENT_MAX &&
         (!strcmp(end, "%") || (!*end && (percent >= 1 || percent == 0))))
         return STATUS_FINE;
     return complain(STATUS_USAGE, "--%s is a percentage, such as 10%%, not '%s'", name, text);
 }
 
-static int check_files(const gate_options *options) {
-    xp_error why;
-    for (size_t i = 0; i < COUNT_OF(printers); i++) {
-        if (options->files[i] && outfile_check(options->files[i], &why))
-            return complain(STATUS_USAGE, "%s", why.text);
+static bool is_for_saved_runs(const flag *row) {
+    return flag_find(gate_flags, row->name) || !strcmp(row->name, "json") ||
+           !strcmp(row->name, "output");
+}
+
+static int check_flags(bool saved) {
+    const flag_list *given = command_given();
+    for (size_t i = 0; i < given->count; i++) {
+        const flag *row = given->rows[i];
+        if (saved && !is_for_saved_runs(row))
+            return complain(STATUS_USAGE, "--%s is for a live run, not result files", row->name);
+        if (!saved && !strcmp(row->name, "drift"))
+            return complain(STATUS_USAGE, "--drift is for two result files, not a live run");
     }
     return STATUS_FINE;
 }
 
-static int write_files(const gate_options *options, const json_t *document, int status) {
-    for (size_t i = 0; i < COUNT_OF(printers) && document; i++) {
+/* `taken` starts as the inputs. */
+static int check_files(const gate_options *options, const char *output, text_list taken) {
+    for (size_t i = 0; i <= COUNT_OF(printers); i++) {
+        const char *path = i < COUNT_OF(printers) ? options->files[i] : output;
+        if (!path) continue;
         xp_error why;
-        if (options->files[i] && outfile_write(options->files[i], printers[i], document, &why))
-            status = complain(STATUS_FAILED, "%s", why.text);
+        int rc = outfile_check(path, &why);
+        for (size_t j = 0; j < taken.count && !rc; j++)
+            rc = outfile_check_apart(path, taken.items[j], &why);
+        if (rc) return complain(STATUS_USAGE, "%s", why.text);
+        taken.items[taken.count++] = path;
     }
-    return status;
+    return STATUS_FINE;
 }
 
 static int judge_saved(campaign *job, const text_list *paths, double threshold, double drift) {
@@ -77,16 +91,6 @@ static int judge_saved(campaign *job, const text_list *paths, double threshold, 
     return gate_conclude(regress);
 }
 
-static int judge(live_gate *live, const text_list *operands, double threshold, double drift) {
-    if (operands->count < 2)
-        return regress_live(live, operands->count ? operands->items[0] : NULL, threshold);
-    if (live->specs[BASE] || live->specs[NEW] || live->variables[BASE].count ||
-        live->variables[NEW].count) {
-        return complain(STATUS_USAGE, "--base and --new take one pattern, and no result files");
-    }
-    return judge_saved(&live->job, operands, threshold, drift);
-}
-
 static int regress_main(int argc, char **argv) {
     live_gate live = {.job = {.command_name = regress_command.name}};
     gate_options options = {0};
@@ -98,9 +102,16 @@ static int regress_main(int argc, char **argv) {
     double drift = 0;
     int status = parse_percent("threshold", options.threshold, &threshold);
     if (!status) status = parse_percent("drift", options.drift, &drift);
-    if (!status) status = check_files(&options);
-    if (!status) status = judge(&live, &operands, threshold, drift);
-    return campaign_finish(&live.job, write_files(&options, live.job.document, status));
+    const bool saved = operands.count == SIDES;
+    if (!status) status = check_flags(saved);
+    if (!status) status = check_files(&options, live.job.output, saved ? operands : (text_list){0});
+    if (!status) {
+        status = saved ? judge_saved(&live.job, &operands, threshold, drift)
+                       : regress_live(&live, operands.count ? operands.items[0] : NULL, threshold);
+    }
+    for (size_t i = 0; i < COUNT_OF(printers); i++)
+        status = campaign_write(&live.job, options.files[i], printers[i], status);
+    return campaign_finish(&live.job, status);
 }
 
 const command regress_command = {

@@ -1,11 +1,14 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "bench/base/clock.h"
 #include "tools/report/bundle.h"
 #include "tools/report/formats.h"
 #include "tools/report/html/page.h"
 #include "tools/report/outfile.h"
 #include "tools/xport/command.h"
+
+static const patience page_patience = {.ns = 10 * XP_SECOND};
 
 typedef struct report_settings {
     uint64_t json;
@@ -32,15 +35,20 @@ static void more_help(void) {
 }
 
 /* `xport report --html a.json b.json` must not cost a result. */
-static int check_page(const char *path) {
+static int check_page(const char *path, const text_list *inputs) {
     struct stat facts;
     xp_error why;
     if (stat(path, &facts) == 0 && S_ISREG(facts.st_mode) && facts.st_size &&
-        !strcasestr(basename(path), ".htm")) {
+        !outfile_is_stream(path) && !strcasestr(basename(path), ".htm")) {
         return complain(STATUS_USAGE,
                         "--html would replace %s: name the page, as in --html out.html", path);
     }
-    return outfile_check(path, &why) ? complain(STATUS_USAGE, "%s", why.text) : STATUS_FINE;
+    int rc = outfile_check(path, &why);
+    for (size_t i = 0; i < inputs->count && !rc; i++) {
+        const char *input = inputs->items[i];
+        rc = outfile_check_apart(path, strcmp(input, "-") != 0 ? input : "/dev/stdin", &why);
+    }
+    return rc ? complain(STATUS_USAGE, "%s", why.text) : STATUS_FINE;
 }
 
 static printer *printer_for(const report_settings *settings) {
@@ -53,7 +61,7 @@ static printer *printer_for(const report_settings *settings) {
 static int render(const json_t *bundle, const report_settings *settings) {
     xp_error why;
     printer *print = printer_for(settings);
-    if (settings->html && outfile_write(settings->html, print_page, bundle, &why))
+    if (settings->html && outfile_write(settings->html, print_page, bundle, page_patience, &why))
         return complain(STATUS_FAILED, "%s", why.text);
     if (print) print(bundle, stdout);
     return STATUS_FINE;
@@ -65,7 +73,7 @@ static int report_main(int argc, char **argv) {
         &report_command, (const flag_group[]){{report_flags, &settings}, {0}}, argc, argv);
     if (settings.json + settings.csv + settings.markdown > 1)
         return complain(STATUS_USAGE, "give one of --json, --csv and --markdown");
-    const int status = settings.html ? check_page(settings.html) : STATUS_FINE;
+    const int status = settings.html ? check_page(settings.html, &paths) : STATUS_FINE;
     if (status) return status;
     if (!paths.count) return complain(STATUS_USAGE, "report needs a file; save one with -o");
     xp_error why;
