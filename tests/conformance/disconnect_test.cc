@@ -104,6 +104,27 @@ TEST_P(Disconnect, AbortInMidTransfer) {
     ExpectAborted(a);
 }
 
+// The rig frees the buffer with its event, so a sanitizer sees any later write.
+TEST_P(Disconnect, AnAbortedReceiveIsLeftAlone) {
+    for (int polls = 0; polls < 6; polls++) {
+        const Pair pair = Connect(polls % 2 == 0 ? server : client, server);
+        pair.b->hold_offers = true;
+        end_send(pair.a, MiB, 0);
+        Until([&] { return pair.b->offered; });
+        end_answer(pair.b);
+        for (int i = 0; i < polls / 2; i++) {
+            rig_poll(server, 0);
+            rig_poll(client, 0);
+        }
+        xp_disconnect(pair.b->conn, XP_ABORT);
+        Until([&] { return pair.a->closed && pair.b->closed; });
+        EXPECT_EQ(pair.a->status, -ECONNRESET) << pair.a->cause;
+        ExpectSame(pair.a, pair.b);
+    }
+    SendMix(a, 11);
+    Deliver(a, b);
+}
+
 TEST_P(Disconnect, AbortOvertakesAStuckDrain) {
     end_pause(b, true);
     SendMix(a, 4);

@@ -31,7 +31,7 @@ protected:
     void Join() {
         for (rig_node *node : nodes) node->stopped = false;
         const size_t to = 1 + Below(2);
-        links.push_back({Connect(nodes.at(Below(to)), nodes.at(to)), Fate::kOpen});
+        links.push_back({Connect(nodes.at(Below(to + 1)), nodes.at(to)), Fate::kOpen});
     }
 
     void Send(rig_end *end) {

@@ -114,6 +114,7 @@ typedef struct ucx_conn {
     bool ready; /* READY has been sent or heard */
     bool peer_done;
     bool over_tcp;
+    bool always_eager;
     uint32_t worker_turns; /* its worker's, when the peer last said BUSY */
     uint32_t parcel_count;
     xp_list parcels;
@@ -165,6 +166,12 @@ static inline ucx_conn *ucx_conn_of(xp_conn *conn) {
     return XP_CONTAINER(conn, ucx_conn, base);
 }
 
+static inline ucx_conn *ucx_conn_by_key(const ucx_ctx *ucx, uint64_t key) {
+    const size_t slot = key & UCX_SLOT_MASK;
+    ucx_conn *conn = slot < ucx->slot_count ? ucx->slots[slot] : NULL;
+    return conn != NULL && conn->key == key ? conn : NULL;
+}
+
 static inline bool ucx_in_shared_memory(const ucx_worker *worker) {
     return worker->site->place.family == AF_UNSPEC;
 }
@@ -203,8 +210,8 @@ bool ucx_control_is_open(const ucx_conn *conn);
 static inline int ucx_conn_fail(ucx_conn *conn, ucs_status_t status, const char *doing) {
     xp_error why;
     ucx_error(&why, status, doing);
-    /* Each transport has its own status for a peer that has gone. */
-    if (!ucx_control_is_open(conn)) return xp_conn_lost(&conn->base);
+    /* Each transport has its own status for a peer that has gone. One that is going cancels. */
+    if (status == UCS_ERR_CANCELED || !ucx_control_is_open(conn)) return xp_conn_lost(&conn->base);
     return xp_conn_fail(&conn->base, &why);
 }
 

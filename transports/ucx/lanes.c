@@ -73,6 +73,9 @@ int ucx_lanes_check(ucx_conn *conn) {
                                 lane->transport, lane->device);
     }
     conn->over_tcp = found.all[0].wire == XP_WIRE_TCP;
+    /* UCX reads its own TCP stream by a socket that outlives the endpoint, so a rendezvous with
+     * itself would write to a buffer after an abort had given it back. */
+    conn->always_eager = conn->over_tcp && ucx_conn_by_key(ucx_ctx_of(ctx), conn->peer_key) != NULL;
     if (!conn->over_tcp) conn->base.unit_max = ucx_ctx_of(ctx)->segment_unit_max;
     if (found.all[0].wire == XP_WIRE_RDMA && ctx->rdma_device[0] == '\0')
         ctx->rdma_port = name_device(&found.all[0], ctx->rdma_device);

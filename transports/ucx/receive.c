@@ -27,10 +27,9 @@ typedef struct offer {
 static inline ucx_conn *addressee(const ucx_worker *worker, const void *envelope, size_t len) {
     if (len != sizeof(ucx_envelope)) return NULL;
     const uint64_t key = xp_load64((const uint8_t *)envelope + offsetof(ucx_envelope, key));
-    const size_t slot = key & UCX_SLOT_MASK;
-    ucx_conn *conn = slot < worker->ucx->slot_count ? worker->ucx->slots[slot] : NULL;
-    return conn != NULL && conn->key == key && conn->worker == worker &&
-                   conn->phase == UCX_PHASE_OPEN && xp_conn_alive(&conn->base)
+    ucx_conn *conn = ucx_conn_by_key(worker->ucx, key);
+    return conn != NULL && conn->worker == worker && conn->phase == UCX_PHASE_OPEN &&
+                   xp_conn_alive(&conn->base)
                ? conn
                : NULL;
 }

@@ -35,6 +35,7 @@ static ucx_parcel *wrap(ucx_conn *conn, xp_header header, const void *data, size
     if (parcel == NULL) return NULL;
     parcel->call = send_parcel;
     parcel->params.cb.send = ucx_parcel_complete;
+    parcel->params.op_attr_mask |= UCP_OP_ATTR_FIELD_FLAGS;
     parcel->envelope = envelope_for(conn, header);
     parcel->data = op == NULL && len != 0 ? memcpy(parcel->copy, data, len) : data;
     parcel->len = len;
@@ -47,7 +48,6 @@ __attribute__((noinline)) static int send_by_request(ucx_conn *conn, xp_header h
     ucx_parcel *parcel = wrap(conn, header, body, xp_header_len(header), op);
     if (parcel == NULL) return -ENOMEM;
     /* The receiver lends a unit to its handler, so it has to arrive whole. */
-    parcel->params.op_attr_mask |= UCP_OP_ATTR_FIELD_FLAGS;
     parcel->params.flags =
         UCP_AM_SEND_FLAG_EAGER | (introduces(conn, header) ? UCP_AM_SEND_FLAG_REPLY : 0);
     const int result = ucx_parcel_post(parcel);
@@ -82,5 +82,6 @@ int ucx_offer(xp_conn *base, xp_header header, xp_op *op, bool more) {
     ucx_parcel *parcel = wrap(conn, header, op->buf, op->len, op);
     if (parcel == NULL) return -ENOMEM;
     if (streaming) parcel->params.op_attr_mask |= UCP_OP_ATTR_FLAG_MULTI_SEND;
+    if (conn->always_eager) parcel->params.flags = UCP_AM_SEND_FLAG_EAGER;
     return ucx_parcel_post(parcel);
 }
