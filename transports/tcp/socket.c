@@ -140,7 +140,7 @@ static void reset_if_stuck(const tcp_conn *conn) {
     if (aborted) ioctl(conn->watch.fd, SIOCOUTQNSD, &unsent);
     if (!conn->full && !unsent) return;
     const struct sockaddr nowhere = {.sa_family = AF_UNSPEC};
-    connect(conn->watch.fd, &nowhere, sizeof nowhere);
+    (void)connect(conn->watch.fd, &nowhere, sizeof nowhere);
 }
 
 void tcp_disconnect(xp_conn *base) {
