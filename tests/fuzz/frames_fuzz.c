@@ -1,4 +1,5 @@
 /* Any bytes from a client, through a real socket into the tcp backend. */
+#include <errno.h>
 #include <netinet/tcp.h>
 #include <unistd.h>
 
@@ -34,7 +35,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     const int fd = socket(AF_INET, SOCK_STREAM, 0);
     setsockopt(fd, SOL_SOCKET, SO_LINGER, &(struct linger){.l_onoff = 1}, sizeof(struct linger));
     setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
-    REQUIRE(connect(fd, &address.any, xp_address_size(&address)) == 0);
+    /* libFuzzer's alarm can interrupt the call, but not the connecting. */
+    REQUIRE(connect(fd, &address.any, xp_address_size(&address)) == 0 || errno == EINTR);
     if (data[0] & GREETS) send(fd, hello, sizeof hello - 1, MSG_NOSIGNAL);
     settle(ctx, &app);
     for (size_t at = 2, piece = 0; at < size; at += piece) {
