@@ -108,6 +108,8 @@ static int on_lane_event(verbs_lane *lane, const cm_event *event) {
         case RDMA_CM_EVENT_ESTABLISHED:
             return lane->conn->base.passive ? 0 : verbs_on_answer(lane, event);
         case RDMA_CM_EVENT_REJECTED:
+            /* So leaves a peer whose kernel has yet to see the last step of the handshake. */
+            if (lane->conn->base.state > XP_CONN_GREETING) return on_disconnected(lane->conn);
             return verbs_on_rejected(ctx, event);
         case RDMA_CM_EVENT_DISCONNECTED:
             return on_disconnected(lane->conn);
