@@ -121,7 +121,7 @@ static XP_INLINE bool consume(xp_conn *conn, xp_header header, const uint8_t *bo
 void xp_receive_attend(xp_conn *conn) {
     xp_receiver *const rx = &conn->rx;
     if (rx->ops.first) xp_ops_complete(conn, &rx->ops, XP_EVENT_RECEIVED);
-    while (rx->arrived != rx->consumed) {
+    while (xp_conn_has_backlog(conn)) {
         xp_held_unit *const unit = XP_CONTAINER(rx->backlog.next, xp_held_unit, node);
         if (!ready_for(conn, unit->header) || !consume(conn, unit->header, unit->body)) return;
         xp_backlog_drop(conn->ctx, unit);

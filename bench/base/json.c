@@ -29,6 +29,11 @@ bool text_is(const json_t *object, const char *key, const char *text) {
     return strcmp(get_text(object, key), text) == 0;
 }
 
+json_t *ensure_object(json_t *object, const char *key) {
+    if (!json_object_get(object, key)) json_object_set_new(object, key, json_object());
+    return json_object_get(object, key);
+}
+
 json_t *new_text(const char *text) {
     if (!text) return json_null();
     char *copy = must(strdup(text));

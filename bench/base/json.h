@@ -12,6 +12,9 @@ double get_real(const json_t *object, const char *key);      /* absent: NaN */
 bool get_flag(const json_t *object, const char *key);
 bool text_is(const json_t *object, const char *key, const char *text);
 
+/* The object under `key`, which is added, empty, if it is absent. */
+json_t *ensure_object(json_t *object, const char *key);
+
 /* Whatever is not printable ASCII becomes '?'. NULL becomes null. */
 json_t *new_text(const char *text);
 json_t *new_count(uint64_t count);

@@ -5,6 +5,7 @@
 
 #include "bench/base/json.h"
 #include "bench/base/must.h"
+#include "tools/analysis/document.h"
 #include "tools/analysis/summary.h"
 
 /* A smaller difference is a tie, however sure. */
@@ -37,14 +38,6 @@ typedef struct contest {
     size_t count;
 } contest;
 
-static bool has_failed(const json_t *document, const json_t *record) {
-    const json_t *failures = json_object_get(document, "failures");
-    for (size_t i = 0; i < json_array_size(failures); i++) {
-        if (get_count(json_array_get(failures, i), "row") == get_count(record, "row")) return true;
-    }
-    return false;
-}
-
 bool on_emulated_device(const json_t *row) {
     return get_flag(row, "emulated") && text_is(row, "wire", "rdma");
 }
@@ -53,7 +46,7 @@ static candidate admit(const json_t *document, const json_t *record, metric judg
     candidate one = {record, STANDING_BARRED, NULL};
     if (crosses && text_is(record, "wire", "shm")) {
         one.barred = "shared memory does not reach across hosts";
-    } else if (has_failed(document, record)) {
+    } else if (last_of_row(json_object_get(document, "failures"), record)) {
         one.barred = "it failed during the run";
     } else if (!(metric_value(record, judged) > 0)) {
         one.barred = "too few samples for this figure";

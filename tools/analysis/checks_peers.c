@@ -18,9 +18,8 @@ static const char *const mtu_keys[] = {"active_mtu", "interface_mtu", "mtu", NUL
 static void note(json_t *traits, json_t *name, const char *host, const json_t *value) {
     const char *key = json_string_value(name);
     if (value && !json_is_null(value)) {
-        if (!json_object_get(traits, key)) json_object_set_new(traits, key, json_object());
         char *text = must(json_dumps(value, JSON_ENCODE_ANY | JSON_SORT_KEYS));
-        json_object_set_new(json_object_get(traits, key), host, json_string(text));
+        json_object_set_new(ensure_object(traits, key), host, json_string(text));
         free(text);
     }
     json_decref(name);

@@ -126,6 +126,14 @@ double record_rounds(const json_t *record) {
     return json_is_array(rounds) ? (double)json_array_size(rounds) : get_real(record, "rounds");
 }
 
+const json_t *last_of_row(const json_t *entries, const json_t *like) {
+    for (size_t i = json_array_size(entries); i-- > 0;) {
+        const json_t *entry = json_array_get(entries, i);
+        if (get_count(entry, "row") == get_count(like, "row")) return entry;
+    }
+    return NULL;
+}
+
 void document_print(const json_t *document, FILE *out) {
     json_dumpf(document, out, JSON_INDENT(1) | JSON_REAL_PRECISION(9));
     fputc('\n', out);

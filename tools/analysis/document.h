@@ -20,6 +20,9 @@ json_t *document_load(const char *path, xp_error *why);
 /* How many a record has, whole or skimmed. NaN if it does not say. */
 double record_rounds(const json_t *record);
 
+/* The last of some results or failures that has the "row" of `like`, or NULL. */
+const json_t *last_of_row(const json_t *entries, const json_t *like);
+
 void document_print(const json_t *document, FILE *out);
 
 #endif

@@ -24,10 +24,7 @@ static const json_t *group_of(const json_t *figures, metric which) {
 
 static void put(json_t *figures, metric which, json_t *value) {
     const char *group = places[which].group;
-    if (group && !json_object_get(figures, group))
-        json_object_set_new(figures, group, json_object());
-    json_object_set_new(group ? json_object_get(figures, group) : figures, places[which].key,
-                        value);
+    json_object_set_new(group ? ensure_object(figures, group) : figures, places[which].key, value);
 }
 
 double metric_value(const json_t *figures, metric which) {

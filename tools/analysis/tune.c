@@ -5,6 +5,7 @@
 
 #include "bench/base/json.h"
 #include "bench/base/must.h"
+#include "tools/analysis/document.h"
 #include "tools/analysis/summary.h"
 
 typedef struct tally {
@@ -72,14 +73,6 @@ void tune_weigh(json_t *candidates, const json_t *results, tune_terms terms) {
         free(sum.rates);
     }
     free(first.rates);
-}
-
-static const json_t *last_of_row(const json_t *entries, const json_t *candidate) {
-    for (size_t i = json_array_size(entries); i-- > 0;) {
-        const json_t *entry = json_array_get(entries, i);
-        if (get_count(entry, "row") == get_count(candidate, "row")) return entry;
-    }
-    return NULL;
 }
 
 void tune_interrupt(json_t *candidates, const json_t *document) {

@@ -20,21 +20,16 @@ static json_t *conditions_of(const json_t *record) {
     return conditions;
 }
 
-static json_t *member(json_t *object, const char *key) {
-    if (!json_object_get(object, key)) json_object_set_new(object, key, json_object());
-    return json_object_get(object, key);
-}
-
 /* A program is {"all": its series by number, "latest": the newest one's sizes, by conditions}. A
  * series is {"conditions", "sizes"}, and sizes are records by size, as is `run`, which it takes. */
 static void add_run(json_t *programs, json_t *run) {
     const json_t *first = json_object_iter_value(json_object_iter(run));
     json_t *name = json_sprintf("%s %s %s", get_text(first, "pattern"),
                                 get_text(first, "transport"), get_text(first, "tool"));
-    json_t *program = member(programs, json_string_value(name));
+    json_t *program = ensure_object(programs, json_string_value(name));
     json_t *conditions = conditions_of(first);
     char *const key = must(json_dumps(conditions, JSON_SORT_KEYS));
-    json_t *sizes = json_object_get(member(program, "latest"), key);
+    json_t *sizes = json_object_get(ensure_object(program, "latest"), key);
     for (void *at = json_object_iter(run); at && sizes; at = json_object_iter_next(run, at)) {
         if (json_object_get(sizes, json_object_iter_key(at))) sizes = NULL;
     }
@@ -42,10 +37,10 @@ static void add_run(json_t *programs, json_t *run) {
         json_object_update(sizes, run);
     } else {
         char number[SIZE_KEY_MAX];
-        snprintf(number, sizeof number, "%zu", json_object_size(member(program, "all")) + 1);
-        json_object_set_new(member(program, "all"), number,
+        snprintf(number, sizeof number, "%zu", json_object_size(ensure_object(program, "all")) + 1);
+        json_object_set_new(ensure_object(program, "all"), number,
                             json_pack("{sO sO}", "conditions", conditions, "sizes", run));
-        json_object_set(member(program, "latest"), key, run);
+        json_object_set(ensure_object(program, "latest"), key, run);
     }
     free(key);
     json_decref(conditions);

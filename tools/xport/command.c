@@ -20,7 +20,6 @@ typedef struct parser {
     struct {
         const flag *row;
         void *values;
-        bool given;
     } flags[FLAGS_MAX];
     struct option long_options[FLAGS_MAX + 2];
     char letters[2 * FLAGS_MAX + 4];
@@ -112,16 +111,23 @@ static _Noreturn void refuse_unknown(const parser *state, const char *word) {
                   xp_edit_distance(name, nearest) <= strlen(name) / 2 ? nearest : "help"));
 }
 
+static bool was_given(const flag *row) {
+    for (size_t i = 0; i < given.count; i++) {
+        if (given.rows[i] == row) return true;
+    }
+    return false;
+}
+
 static void take_flag(parser *state, int code, const char *text) {
     size_t i = 0;
     while (i < state->count && state->long_options[i].val != code) i++;
     if (i == state->count) abort();
     const flag *row = state->flags[i].row;
-    if (state->flags[i].given && row->type != FLAG_TEXTS) {
+    if (!was_given(row)) {
+        given.rows[given.count++] = row;
+    } else if (row->type != FLAG_TEXTS) {
         exit(complain(STATUS_USAGE, "--%s is given twice", row->name));
     }
-    if (!state->flags[i].given) given.rows[given.count++] = row;
-    state->flags[i].given = true;
     xp_error why;
     if (flag_set(row, state->flags[i].values, text, &why)) {
         exit(complain(STATUS_USAGE, "%s", why.text));

@@ -52,10 +52,7 @@ static json_t *families_of(const chart *kind, const json_t *records) {
         json_t *family = line_name(kind, record, kin_facets, sized);
         json_t *name = line_name(kind, record, facets, sized);
         json_t *place = facet_text(record, kind->along);
-        if (!json_object_get(families, json_string_value(family)))
-            json_object_set_new(families, json_string_value(family), json_object());
-        add_to_line(json_object_get(families, json_string_value(family)), uses, name, place,
-                    record);
+        add_to_line(ensure_object(families, json_string_value(family)), uses, name, place, record);
         json_decref(place);
         json_decref(name);
         json_decref(family);
